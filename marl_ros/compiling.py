@@ -20,6 +20,8 @@ from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.types import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
@@ -93,14 +95,26 @@ def _cache_folder(*modules: str) -> Path:
     return cache_directory() / "numba" / digest.hexdigest()[:16]
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Without first importing Numba's whole library and SciPy, which only compiling needs.
+
+        That would be half of every node's start, and of every short command.
+        """
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 @cache
 def _dispatcher(function: Any, folder: Path) -> Any:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        dispatcher._cache = _Cache(function)
     finally:
         config.CACHE_DIR = usual
+    return dispatcher
 
 
 def _homes(values: Iterable[object]) -> set[str]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 
 def mean_and_margin(samples: ArrayLike) -> tuple[float, float | None]:
@@ -10,5 +9,7 @@ def mean_and_margin(samples: ArrayLike) -> tuple[float, float | None]:
     values = np.asarray(samples, float)
     if len(values) < 2:
         return float(values.mean()), None
+    from scipy.special import stdtrit  # slow to import, and few nodes ever need it
+
     standard_error = values.std(ddof=1) / np.sqrt(len(values))
     return float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * standard_error)

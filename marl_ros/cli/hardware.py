@@ -99,7 +99,7 @@ def guard(
 ) -> None:
     """Run on a mobile robot: limit its commands, and stop it when they cease."""
     need_ros("guard")
-    from marl_ros.ros.bringup import plan_guards
+    from marl_ros.ros.planning import plan_guards
     from marl_ros.ros.running import run_composed
     from marl_ros.training.runs import open_scenario
 

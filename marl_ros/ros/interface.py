@@ -3,14 +3,16 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
 from marl_ros.arrays import Floats
-from marl_ros.tasks.task import Task
-from marl_ros.training.loop import Referee
+
+if TYPE_CHECKING:
+    from marl_ros.tasks.task import Task
+    from marl_ros.training.loop import Referee
 
 INTERFACES = {
     "arm": "marl_ros.ros.arm.interface:INTERFACE",
@@ -92,12 +94,12 @@ class Interface(NamedTuple):
     link: Callable[[Node, Any, Any], Link]  # from the node, the task and its world
     face: Callable[[Node, Any, Any], Face]
     operator: Callable[[Node, Any, Any], Operator] = lambda *_: Operator()
-    display: Callable[[Node, Any, Referee], Display] = lambda *_: Display()
+    display: Callable[[Node, Any, "Referee"], Display] = lambda *_: Display()
     rviz: Callable[[Any], dict[str, Any]] | None = None  # a task's RViz configuration
     # What else runs in an agent's node, from the node, the task and its name. It gets each percept.
     aide: Callable[[Node, Any, str], Callable[[Floats], None]] = lambda *_: lambda percept: None
 
 
-def interface_for(task: Task[Any]) -> Interface:
+def interface_for(task: "Task[Any]") -> Interface:
     interface: Interface = pkgutil.resolve_name(INTERFACES.get(task.name, PLAIN))
     return interface

@@ -4,7 +4,7 @@ import os
 import shutil
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
@@ -17,8 +17,13 @@ from pydantic import Field
 from marl_ros.documents import Settings, validate
 from marl_ros.errors import InputError
 from marl_ros.files import cache_directory, replacing
-from marl_ros.ros.bringup import Plan, PlannedNode, Request, plan, share_processes
+from marl_ros.ros.bringup import plan
 from marl_ros.ros.interface import interface_for
+from marl_ros.ros.processes import share_processes
+from marl_ros.ros.request import Request
+
+if TYPE_CHECKING:
+    from marl_ros.ros.planning import Plan, PlannedNode
 
 SECONDS_TO_SAVE = "30"  # before launch follows SIGINT with SIGTERM, and that with SIGKILL
 ENDS_ALL = {"on_exit": lambda event, context: None if context.is_shutdown else Shutdown()}
@@ -78,7 +83,7 @@ def _actions(context: LaunchContext, scenario: str, settings: dict[str, str]) ->
     return [*actions, _rviz(planned)] if arguments.rviz else actions
 
 
-def _process(planned: Plan, nodes: list[PlannedNode]) -> Node:
+def _process(planned: "Plan", nodes: list["PlannedNode"]) -> Node:
     first, names = nodes[0], [node.name for node in nodes]
     shared = len(nodes) > 1
     return Node(
@@ -102,7 +107,7 @@ def _verbatim(value: object) -> ParameterValue:
     return ParameterValue(value, value_type=type(value))
 
 
-def _rviz(planned: Plan) -> Any:
+def _rviz(planned: "Plan") -> Any:
     configure = interface_for(planned.task).rviz
     if not (configure and shutil.which("rviz2") and os.environ.get("DISPLAY")):
         return LogInfo(msg="going on without RViz, which needs the rviz2 package and a display")

@@ -4,13 +4,14 @@ import pkgutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rclpy.parameter import Parameter
 
-from marl_ros.ros.bringup import Plan, PlannedNode
-from marl_ros.ros.parameters import TeamNode
-from marl_ros.ros.spinning import spin
+from marl_ros.ros.spinning import ClosingNode, spin
+
+if TYPE_CHECKING:
+    from marl_ros.ros.planning import Plan, PlannedNode
 
 ROLES = {
     "agent": "marl_ros.ros.agent:AgentNode",
@@ -23,14 +24,14 @@ ROLES = {
 }
 
 
-def run_composed(plan: Plan) -> dict[str, Any]:
+def run_composed(plan: "Plan") -> dict[str, Any]:
     """Run all of a plan's nodes in this process, and return the summary."""
     settings = plan.task.settings
     remaps = [word for old, new in settings.remap.items() for word in ("-r", f"{old}:={new}")]
 
-    def build(node: PlannedNode) -> TeamNode:
+    def build(node: "PlannedNode") -> ClosingNode:
         values = [Parameter(key, value=value) for key, value in asdict(node.parameters).items()]
-        built: TeamNode = pkgutil.resolve_name(ROLES[node.role])(
+        built: ClosingNode = pkgutil.resolve_name(ROLES[node.role])(
             node.name, namespace=settings.namespace, parameter_overrides=values
         )
         return built

@@ -24,7 +24,8 @@ from visualization_msgs.msg import MarkerArray
 
 from marl_ros.compiling import bound
 from marl_ros.ros import qos
-from marl_ros.ros.bringup import Request, plan
+from marl_ros.ros.bringup import plan
+from marl_ros.ros.request import Request
 from marl_ros.tasks.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.trainer import Trainer, train

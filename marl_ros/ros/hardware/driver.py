@@ -1,4 +1,4 @@
-"""What a kind of real robot supplies, and the kinds that there are."""
+"""What a kind of real robot supplies, and which one a task is given."""
 
 import pkgutil
 from abc import ABC, abstractmethod
@@ -8,18 +8,10 @@ from typing import Any, ClassVar
 from rclpy.node import Node
 
 from marl_ros.errors import InputError, suggest
+from marl_ros.ros.hardware.catalogue import DRIVERS, EXTENDED
 from marl_ros.ros.hardware.examination import Examination, Finding
-from marl_ros.tasks.hardware import ArmHardware, BasesHardware, HardwareSettings
 from marl_ros.tasks.task import Task
 from marl_ros.training.plants import BACKENDS, choose_backend
-
-# A task is offered the drivers that read its kind of `hardware` section.
-DRIVERS: dict[str, tuple[type[HardwareSettings], str]] = {
-    "ros2_control": (ArmHardware, "marl_ros.ros.hardware.ros2_control:Ros2Control"),
-    "feetech": (ArmHardware, "marl_ros.ros.hardware.feetech.driver:Feetech"),
-    "diff_drive": (BasesHardware, "marl_ros.ros.hardware.bases.driver:DiffDrive"),
-}
-EXTENDED = {("diff_drive", "soccer"): "marl_ros.ros.soccer.driver:SoccerDrive"}  # for one task
 
 
 class Robots(ABC):

@@ -16,8 +16,9 @@ from std_msgs.msg import Bool, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.errors import InputError
-from marl_ros.ros.bringup import Request, plan
+from marl_ros.ros.bringup import plan
 from marl_ros.ros.interface import from_stamp
+from marl_ros.ros.request import Request
 
 SIMULATED = ("pybullet", "model")
 

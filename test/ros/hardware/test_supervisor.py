@@ -16,7 +16,8 @@ from emulators.mechanics import JOINTS
 from emulators.rig import until
 
 from marl_ros.errors import InputError
-from marl_ros.ros.bringup import Request, plan
+from marl_ros.ros.bringup import plan
+from marl_ros.ros.request import Request
 from marl_ros.training import checkpoint
 
 
