@@ -23,7 +23,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.core.types import BaseNamedTuple
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, overload_method, register_jitable
 
 from marl_ros.files import cache_directory, locked
 
@@ -39,6 +39,18 @@ def kernel(function: Function) -> Function:
     """Let compiled code call `function`, which must not allocate arrays."""
     _kernel_modules.add(function.__module__)
     return register_jitable(**_OPTIONS)(function)
+
+
+def kernel_or(variant: Callable[..., Any]) -> Callable[[Function], Function]:
+    """As `kernel`, unless `variant` makes another function for the arguments' Numba types."""
+
+    def declare(function: Function) -> Function:
+        _kernel_modules.add(function.__module__)
+        choose = wraps(function)(lambda *types: variant(*types) or function)
+        overload(function, strict=False, jit_options=_OPTIONS)(choose)
+        return function
+
+    return declare
 
 
 def kernels(named_tuple: Class) -> Class:

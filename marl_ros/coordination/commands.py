@@ -20,8 +20,8 @@ from marl_ros.compiling import kernel, kernels
 from marl_ros.coordination.agent import FIRST, NOBODY, TERMINAL, AgentSpec, Body, Desks, Learner
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.learning import td
-from marl_ros.learning.exploration import highest
 from marl_ros.learning.randomness import streams
+from marl_ros.learning.rows import highest, lowest
 from marl_ros.learning.tiles import (
     add_value,
     blank_tables,
@@ -98,9 +98,7 @@ def decide(team: CommandTeam, desks: Desks, row: int) -> None:
 @kernel
 def most_acceptable(values: Floats, commands: Records, senders: Floats, betas: Floats) -> int:
     """The port of the best command within its edge's β, or NOBODY."""
-    best, worst = highest(values), values[0]
-    for action in range(1, len(values)):
-        worst = min(worst, values[action])
+    best, worst = highest(values), lowest(values)
     chosen, least_regret = NOBODY, np.inf
     for port in range(len(senders)):
         if commands[port].heard:

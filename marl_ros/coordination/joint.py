@@ -96,14 +96,14 @@ def _decide(team: JointTeam, percept: Record, news: Record, row: int, decision: 
 
     if team.as_one:
         reward = news.rewards / max(news.reporters, 1)
-        _add_rows(table, mind.tiles, mind.values)
+        read_values(table, mind.tiles, mind.values)
     else:
         reward = percept.reward
         if rule.learns and mind.visits > 0:
             for k in range(agents):
                 seen_in = mind.visited_tiles[mind.latest]
                 add_value(team.counts[row, k], seen_in, int(news.action[k]), 1.0)
-        _add_rows(table, mind.tiles, team.joint_values[row])
+        read_values(table, mind.tiles, team.joint_values[row])
         _expect(team.joint_values[row], team.counts[row], me, mind)
 
     choice = td.choose(rule, mind)
@@ -112,16 +112,6 @@ def _decide(team: JointTeam, percept: Record, news: Record, row: int, decision: 
     td.remember(rule, mind, choice)
     action = choice // team.actions**me % team.actions if team.as_one else choice
     perform(team.senses, percept, action, decision)
-
-
-@kernel
-def _add_rows(table: Floats, tiles: Ints, values: Floats) -> None:
-    """As `read_values`, but a row at a time, which is several times quicker for long ones."""
-    values[:] = 0
-    for tile in tiles:
-        row = table[tile]
-        for column in range(len(values)):
-            values[column] += row[column]
 
 
 @kernel

@@ -19,7 +19,7 @@ from marl_ros.coordination.agent import FIRST, TERMINAL, AgentSpec, Desks, Learn
 from marl_ros.coordination.senses import Senses, act_alone, blank_minds, experience, senses
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.learning import td
-from marl_ros.learning.exploration import highest
+from marl_ros.learning.rows import highest
 from marl_ros.learning.tiles import add_value, blank_tables, coding, read_value, read_values
 
 LONGEST_STORY = 256  # steps; of a longer episode, the last are kept

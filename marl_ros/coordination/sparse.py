@@ -36,7 +36,7 @@ from marl_ros.coordination.senses import (
 )
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.learning import td
-from marl_ros.learning.exploration import greedy
+from marl_ros.learning.rows import greedy
 from marl_ros.learning.tiles import blank_tables, coding, read_value, read_values
 
 LOOPY_ITERATIONS = 4

@@ -18,7 +18,8 @@ import numpy as np
 
 from marl_ros.arrays import Floats, Record, record
 from marl_ros.compiling import kernel
-from marl_ros.learning.exploration import boltzmann, epsilon_greedy, greedy, highest
+from marl_ros.learning.exploration import boltzmann, epsilon_greedy
+from marl_ros.learning.rows import greedy, highest
 from marl_ros.learning.settings import LearningSettings, Schedule
 from marl_ros.learning.tiles import add_value, read_value
 

@@ -15,6 +15,7 @@ import numpy as np
 from marl_ros.arrays import Floats, Ints, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.errors import InputError, suggest
+from marl_ros.learning.rows import add_row
 from marl_ros.learning.settings import Grid
 
 MAX_ROWS = 2**31 - 1
@@ -86,7 +87,9 @@ def encode(tilings: Records, features: Floats, tiles: Ints) -> None:
 def read_values(table: Floats, tiles: Ints, values: Floats) -> None:
     """Write Q(s, ·), the sum of the state's rows."""
     for action in range(len(values)):
-        values[action] = read_value(table, tiles, action)
+        values[action] = 0
+    for t in range(len(tiles)):
+        add_row(values, table[np.uint32(tiles[t])])
 
 
 @kernel

@@ -3,8 +3,9 @@ import pytest
 from scipy import special, stats
 
 from marl_ros.compiling import compiled
-from marl_ros.learning.exploration import boltzmann, epsilon_greedy, greedy
+from marl_ros.learning.exploration import boltzmann, epsilon_greedy
 from marl_ros.learning.randomness import next_bits, normal, streams
+from marl_ros.learning.rows import greedy
 
 VALUES = np.array([1, 3, -2, 3, 2.5], np.float32)
 

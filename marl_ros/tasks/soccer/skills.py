@@ -12,7 +12,7 @@ from marl_ros.arrays import Floats, Record, Records
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import TERMINAL
 from marl_ros.learning import td
-from marl_ros.learning.exploration import greedy
+from marl_ros.learning.rows import greedy
 from marl_ros.learning.tiles import encode, read_values
 from marl_ros.tasks.plane import angle, length, point, seen_along
 from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, SHOT_SPEED, Pitch, inside, unit
