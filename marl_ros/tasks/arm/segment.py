@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Record, Records, record
 from marl_ros.compiling import kernel, kernels
+from marl_ros.tasks.plane import rough_angle
 from marl_ros.tasks.vectors import Vector, dot, minus, norm, out_of, plus, store, times, vector
 
 SIGHT = record(
@@ -69,14 +70,14 @@ class Segment(NamedTuple):
             motion, turn = (0.0, 0.0, 1.0), error[2]
         else:
             motion = (-tip[1], tip[0], 0.0)
-            turn = _angle(tip[0] * goal[0] + tip[1] * goal[1], dot(motion, goal))
+            turn = rough_angle(tip[0] * goal[0] + tip[1] * goal[1], dot(motion, goal))
         distance = norm(error)
         features[TURN] = _squash(turn, sight.step)
         features[TURN_BEYOND_PARENT] = _turn_beyond(sight.parent_motion, motion, error, sight.step)
         features[TURN_BEYOND_CHILD] = _turn_beyond(sight.child_motion, motion, error, sight.step)
         features[ANGLE] = 0.5 + turn * (0.5 / math.pi)
         features[DISTANCE] = 1.1 * distance / (distance + 0.12)
-        features[BEARING] = 0.5 + _angle(goal[0], goal[1]) * (0.5 / math.pi)
+        features[BEARING] = 0.5 + rough_angle(goal[0], goal[1]) * (0.5 / math.pi)
         features[GOAL_RADIUS] = norm((goal[0], goal[1], 0.0))
         features[GOAL_HEIGHT] = 0.5 + 0.5 * goal[2]
         features[PLACE], features[CHILD_PLACE] = sight.place, sight.child_place
@@ -124,15 +125,6 @@ def _turn_beyond(neighbour: Floats, motion: Vector, error: Vector, step: float) 
     """The move that best removes the part of the error that a neighbour cannot, squashed."""
     own = minus(motion, times(vector(neighbour), dot(motion, vector(neighbour))))
     return _squash(dot(own, error), step * (dot(own, own) + 1e-5))
-
-
-@kernel
-def _angle(x: float, y: float) -> float:
-    """atan2(y, x) to within 0.004 rad, at a fraction of its cost."""
-    slope = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + 1e-30)
-    angle = slope * (math.pi / 4 + 0.273 * (1 - slope))
-    angle = math.pi / 4 + math.copysign(math.pi / 4 - angle, abs(y) - abs(x))
-    return math.copysign(math.pi / 2 - math.copysign(math.pi / 2 - angle, x), y)
 
 
 @kernel

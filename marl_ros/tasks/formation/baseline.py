@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.formation.directions import unit
 from marl_ros.tasks.formation.member import Member, clear_way, sensed_place
-from marl_ros.tasks.plane import angle, length, point, seen_along
+from marl_ros.tasks.plane import angle, length, point, seen_along, unit
 
 FAR = 0.1  # m; from here on it faces its place before it drives
 

@@ -4,14 +4,9 @@ import math
 
 from marl_ros.arrays import Floats
 from marl_ros.compiling import kernel
-from marl_ros.tasks.plane import length, seen_along
+from marl_ros.tasks.plane import length, seen_along, unit
 
 OUTWARDS = 8.0  # the slope of the way out of a disc, for each radius that one is inside it
-
-
-@kernel
-def unit(vector: complex) -> complex:
-    return vector * (1 / (length(vector) + 1e-12))
 
 
 @kernel
@@ -19,11 +14,6 @@ def quarter_turns(vector: complex) -> float:
     """A cheap stand-in for `angle`, from -2 to 2: exact at multiples of 45°, and within 4.1°."""
     share = vector.real / (abs(vector.real) + abs(vector.imag) + 1e-12)
     return 1 - share if vector.imag >= 0 else share - 1
-
-
-@kernel
-def clip(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
 
 
 @kernel

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Record, Records, record
 from marl_ros.compiling import kernel, kernels
-from marl_ros.tasks.formation.directions import clip, detour, quarter_turns, unit
+from marl_ros.tasks.formation.directions import detour, quarter_turns
 from marl_ros.tasks.formation.shapes import MOST_CHILDREN
-from marl_ros.tasks.plane import length, point, seen_along, square
+from marl_ros.tasks.plane import clamp, length, point, seen_along, square, unit
 
 PAIR = (float, (2,))
 SIGHT = record(
@@ -83,7 +83,7 @@ class Member(NamedTuple):
             place.error
         )
         control[0] = min(max(speed, self.lowest_speed), self.max_speed)
-        control[1] = clip(place.turn + self.moves[action, 1] * off_course, self.max_turn_rate)
+        control[1] = clamp(place.turn + self.moves[action, 1] * off_course, self.max_turn_rate)
 
     def brief(
         self,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Record, Records, record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.formation.directions import clip, detour, unit
-from marl_ros.tasks.plane import angle, length, seen_along
+from marl_ros.tasks.formation.directions import detour
+from marl_ros.tasks.plane import angle, clamp, length, seen_along, unit
 
 WAYPOINT = record(at=complex, speed=float, wait=float, facing=complex)  # facing 0 is any way
 FRAME = record(
@@ -78,15 +78,15 @@ def steer(pilot: Pilot, budget: float) -> None:
             bearing = _finish(frame, pilot.route[frame.passed], pilot.period)
         else:
             speed, bearing = _approach(pilot, budget, lever)
-    turn = clip(EAGERNESS * bearing, max(budget - max(speed, frame.speed), 0.0) / lever)
+    turn = clamp(EAGERNESS * bearing, max(budget - max(speed, frame.speed), 0.0) / lever)
     frame.next_speed, frame.next_turn = speed, turn
     if frame.speed == 0 and frame.turn == 0:
         frame.notice = frame.notice + pilot.period if speed or turn else 0.0
         if frame.notice < NOTICE:
             return
     frame.notice, gain = 0.0, ACCELERATION * pilot.period
-    frame.speed += clip(speed - frame.speed, gain)
-    frame.turn += clip(turn - frame.turn, gain / lever)
+    frame.speed += clamp(speed - frame.speed, gain)
+    frame.turn += clamp(turn - frame.turn, gain / lever)
 
 
 @kernel

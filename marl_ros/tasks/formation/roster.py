@@ -12,11 +12,10 @@ from marl_ros.arrays import Floats, Ints, Record, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.coordination.assignment import FORBIDDEN, Workspace, assign
-from marl_ros.tasks.formation.directions import unit
 from marl_ros.tasks.formation.pilot import place_of
 from marl_ros.tasks.formation.shapes import MOST_CHILDREN
 from marl_ros.tasks.formation.surroundings import Surroundings, is_clear
-from marl_ros.tasks.plane import length, seen_along, square
+from marl_ros.tasks.plane import length, seen_along, square, unit
 
 MEMBER, LEAVING, AWAY = range(3)
 SEAT = record(

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Ints, Records, record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.formation.directions import unit
-from marl_ros.tasks.plane import length, seen_along, square
+from marl_ros.tasks.plane import length, seen_along, square, unit
 
 THING = record(at=complex, radius=float, listed=int)  # the robots, as measured, then the obstacles
 RELIST_EVERY = 5  # steps

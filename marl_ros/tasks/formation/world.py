@@ -16,7 +16,7 @@ from marl_ros.learning.randomness import Stream, next_bits, restart
 from marl_ros.tasks.bases import SPEED, Base, drive, heading, position, within_limits
 from marl_ros.tasks.formation import progress
 from marl_ros.tasks.formation.baseline import Gains, follow
-from marl_ros.tasks.formation.directions import quarter_turns, unit
+from marl_ros.tasks.formation.directions import quarter_turns
 from marl_ros.tasks.formation.episodes import draw_episode
 from marl_ros.tasks.formation.member import Member, Place, clear_way, course
 from marl_ros.tasks.formation.pilot import Pilot, move_frame, place_of, steer
@@ -29,7 +29,7 @@ from marl_ros.tasks.formation.surroundings import (
     look_around,
     safe_speed,
 )
-from marl_ros.tasks.plane import length, seen_along, square, write
+from marl_ros.tasks.plane import length, seen_along, square, unit, write
 
 NORMAL_BITS = 12  # noise is drawn from a table of 2^12 quantiles of the normal distribution
 HEADING_NOISE = 2.0  # rad for each metre of position noise

@@ -12,10 +12,10 @@ from marl_ros.arrays import Floats, Record, Records
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.tiles import encode
-from marl_ros.tasks.plane import length, point, seen_along, square
+from marl_ros.tasks.plane import length, point, seen_along, square, unit
 from marl_ros.tasks.soccer import menus
 from marl_ros.tasks.soccer.options import CARRY, PASS_ON
-from marl_ros.tasks.soccer.pitch import Pitch, unit
+from marl_ros.tasks.soccer.pitch import Pitch
 from marl_ros.tasks.soccer.reading import (
     TURN_TIME,
     lane_feature,
@@ -70,7 +70,7 @@ class Choices(NamedTuple):
     memories: Records
     options: Records  # [agent, option]: those of the latest menu
     features: Floats  # [agent, feature]
-    tables: Floats  # [agent, table, row, kind, preference and experience]
+    tables: Floats  # [agent, table, kind, row, preference and experience]
 
 
 @kernel

@@ -9,8 +9,8 @@ import math
 
 from marl_ros.arrays import Record, Records, record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.plane import length, seen_along, square
-from marl_ros.tasks.soccer.pitch import BASE, GOAL_DEPTH, PERIOD, Pitch, clamp, scaled
+from marl_ros.tasks.plane import clamp, length, scaled, seen_along, square
+from marl_ros.tasks.soccer.pitch import BASE, GOAL_DEPTH, PERIOD, Pitch
 
 SUBSTEPS = 6
 SUBSTEP = PERIOD / SUBSTEPS

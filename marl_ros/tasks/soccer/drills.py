@@ -11,7 +11,7 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import MIDDLE, NOBODY, TERMINAL, TRUNCATED
 from marl_ros.learning.randomness import below, between, uniform
 from marl_ros.tasks.bases import SPEED, TURN, heading, position
-from marl_ros.tasks.plane import angle, length, point, seen_along, write
+from marl_ros.tasks.plane import angle, length, point, scaled, seen_along, unit, write
 from marl_ros.tasks.soccer.game import (
     Game,
     any_angle,
@@ -21,7 +21,7 @@ from marl_ros.tasks.soccer.game import (
     give_ball,
     is_free,
 )
-from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, TOUCH, scaled, unit
+from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, TOUCH
 from marl_ros.tasks.soccer.referee import count_goal
 from marl_ros.tasks.soccer.scrimmages import SCRIMMAGE_STEPS, set_up_scrimmage
 from marl_ros.tasks.soccer.sight import (

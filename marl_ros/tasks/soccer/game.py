@@ -9,9 +9,9 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.randomness import Stream, between
 from marl_ros.tasks.bases import heading, position, put
-from marl_ros.tasks.plane import square, write
+from marl_ros.tasks.plane import scaled, square, write
 from marl_ros.tasks.soccer.model import Bodies
-from marl_ros.tasks.soccer.pitch import BASE, MOST_PLAYERS, TOUCH, Pitch, inside, scaled
+from marl_ros.tasks.soccer.pitch import BASE, MOST_PLAYERS, TOUCH, Pitch, inside
 
 HOME, AWAY = range(2)  # players are numbered through the home team, and then the other
 PLAYING, RETURNING, PLACING = range(3)  # the stages of a match

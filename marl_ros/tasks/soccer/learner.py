@@ -106,7 +106,7 @@ class Layered(Learner):
             memories=np.zeros(count, menus.memory_type(options.MOST_OPTIONS, most_tilings)),
             options=np.zeros((count, options.MOST_OPTIONS), options.OPTION),
             features=np.zeros((count, len(choices.FEATURES)), np.float32),
-            tables=blank_tables((count, 2, rows, options.KINDS, 2)),
+            tables=blank_tables((count, 2, options.KINDS, rows, 2)),
         )
 
         tilings, rows = self.critic_coding
@@ -146,7 +146,7 @@ class Layered(Learner):
         return kept | {
             "skills": team.skills.tables[row],
             "skill_streams": team.skills.minds["stream"][row],
-            "choices": team.tactics.choices.tables[row],
+            "choices": team.tactics.choices.tables[row].swapaxes(1, 2),
             "choice_stream": team.tactics.choices.memories["stream"][row],
             "critics": team.tactics.critics.tables[row],
             "critic_steps": team.tactics.critics.minds["steps"][row],

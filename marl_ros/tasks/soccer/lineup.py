@@ -7,7 +7,8 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination import roles
 from marl_ros.coordination.agent import NOBODY, TERMINAL
 from marl_ros.learning.randomness import below
-from marl_ros.tasks.soccer.pitch import BASE, MOST_PLAYERS, clamp
+from marl_ros.tasks.plane import clamp
+from marl_ros.tasks.soccer.pitch import BASE, MOST_PLAYERS
 from marl_ros.tasks.soccer.reading import possession_feature
 from marl_ros.tasks.soccer.sight import (
     CHASER,

@@ -1,6 +1,6 @@
 """Choosing from a menu of options by actor-critic (Sutton and Barto, section 13.6).
 
-An option's preference is the sum of its own tiles, in the column of its kind, and a learner draws
+An option's preference is the sum of its own tiles, in the table of its kind, and a learner draws
 by the softmax of those. Each choice then gathers the critic's TD errors, weighted by (γλ)^age. Once
 that weight has faded, the sum is the choice's advantage, and moves it against the rest of its menu.
 Only differences within a menu are learned, so an option earns nothing from being offered in good
@@ -59,7 +59,7 @@ def blank_menu(memory: Record) -> Record:
 def preference(table: Floats, menu: Record, option: int) -> float:
     total = np.float32(0)
     for t in range(menu.tilings):
-        total += table[np.uint32(menu.tiles[option, t]), menu.kinds[option], PREFERENCE]
+        total += table[np.uint32(menu.kinds[option]), np.uint32(menu.tiles[option, t]), PREFERENCE]
     return float(total)
 
 
@@ -116,7 +116,8 @@ def reinforce(actor: Actor, menu: Record, table: Floats, entropy: float) -> None
     for option in range(menu.options):
         slope = (option == menu.chosen) - menu.chances[option]
         if abs(slope) > NEGLIGIBLE:
+            change, chance = np.float32(step * slope), menu.chances[option]
             for t in range(menu.tilings):
-                cell = table[np.uint32(menu.tiles[option, t]), menu.kinds[option]]
-                cell[PREFERENCE] += step * slope / math.sqrt(HEAD_START + cell[EXPERIENCE])
-                cell[EXPERIENCE] += menu.chances[option] * (1 - menu.chances[option])
+                cell = table[np.uint32(menu.kinds[option]), np.uint32(menu.tiles[option, t])]
+                cell[PREFERENCE] += change / np.sqrt(np.float32(HEAD_START) + cell[EXPERIENCE])
+                cell[EXPERIENCE] += np.float32(chance * (1 - chance))

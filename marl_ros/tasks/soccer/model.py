@@ -22,7 +22,7 @@ from marl_ros.tasks.bases import (
     position,
     within_limits,
 )
-from marl_ros.tasks.plane import length, point, seen_along, square, write
+from marl_ros.tasks.plane import length, point, scaled, seen_along, square, unit, write
 from marl_ros.tasks.soccer import contacts
 from marl_ros.tasks.soccer.contacts import CONTACT, DISC, SUBSTEP, SUBSTEPS
 from marl_ros.tasks.soccer.pitch import (
@@ -33,8 +33,6 @@ from marl_ros.tasks.soccer.pitch import (
     TOUCH,
     Pitch,
     in_mouth,
-    scaled,
-    unit,
 )
 
 DRAG = 0.5  # a ball slows by DRAG·v·(1 + v), less the 2/7 that its spin makes up

@@ -8,8 +8,8 @@ import numpy as np
 from marl_ros.arrays import Ints, Record, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
-from marl_ros.tasks.plane import length, point, seen_along
-from marl_ros.tasks.soccer.pitch import MOST_PLAYERS, Pitch, inside, scaled, unit
+from marl_ros.tasks.plane import length, point, scaled, seen_along, unit
+from marl_ros.tasks.soccer.pitch import MOST_PLAYERS, Pitch, inside
 from marl_ros.tasks.soccer.scripts import post_of
 from marl_ros.tasks.soccer.sight import (
     CHASER,

@@ -8,8 +8,8 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import TERMINAL
 from marl_ros.learning import td
 from marl_ros.learning.tiles import encode, read_values
-from marl_ros.tasks.plane import length, point
-from marl_ros.tasks.soccer.pitch import SHOT_SPEED, Pitch, inside, scaled
+from marl_ros.tasks.plane import length, point, scaled
+from marl_ros.tasks.soccer.pitch import SHOT_SPEED, Pitch, inside
 from marl_ros.tasks.soccer.reading import (
     lane_feature,
     opening,

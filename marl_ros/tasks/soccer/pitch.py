@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from marl_ros.compiling import kernel
 from marl_ros.tasks.bases import Base
-from marl_ros.tasks.plane import length, square
+from marl_ros.tasks.plane import clamp, square
 
 PERIOD = 0.1  # s in a step
 MOST_PLAYERS = 5  # a side
@@ -25,21 +25,6 @@ class Pitch(NamedTuple):
     half_length: float
     half_width: float
     post: float  # the y of a goalpost
-
-
-@kernel
-def scaled(v: complex, factor: float) -> complex:
-    return complex(v.real * factor, v.imag * factor)
-
-
-@kernel
-def unit(v: complex) -> complex:
-    return scaled(v, 1 / (length(v) + 1e-9))
-
-
-@kernel
-def clamp(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
 
 
 @kernel

@@ -4,8 +4,8 @@ import math
 
 from marl_ros.arrays import Floats, Record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.plane import length, point, seen_along
-from marl_ros.tasks.soccer.pitch import BASE, TOUCH, Pitch, scaled
+from marl_ros.tasks.plane import length, point, scaled, seen_along
+from marl_ros.tasks.soccer.pitch import BASE, TOUCH, Pitch
 from marl_ros.tasks.soccer.sight import PACE, corner, facing_of, lane_past
 
 TURN_TIME = 0.55  # s, to face the other way
@@ -49,12 +49,12 @@ def opening(pitch: Pitch, team: Floats, members: range, where: complex, end: flo
 @kernel
 def lane_feature(clear: float) -> float:
     """Finest about 0, where a kick just passes a rival."""
-    return math.sqrt(max(clear + 0.1, 0.0) / 1.1)
+    return math.sqrt(max(clear + 0.1, 0.0) * (1 / 1.1))
 
 
 @kernel
 def time_feature(seconds: float) -> float:
-    return math.sqrt(max(seconds, 0.0) / 3)
+    return math.sqrt(max(seconds, 0.0) * (1 / 3))
 
 
 @kernel

@@ -6,9 +6,9 @@ from marl_ros.arrays import Floats
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.tasks.bases import heading, position, within_limits
-from marl_ros.tasks.plane import length, seen_along, square
+from marl_ros.tasks.plane import clamp, length, seen_along, square
 from marl_ros.tasks.soccer.game import Game
-from marl_ros.tasks.soccer.pitch import BALL_RADIUS, BASE, SHOT_SPEED, clamp
+from marl_ros.tasks.soccer.pitch import BALL_RADIUS, BASE, SHOT_SPEED
 
 NUDGE = 0.2  # m/s, into another player
 BRAKING = 3.5  # m/s of closing speed allowed for each metre of gap

@@ -6,17 +6,8 @@ from marl_ros.arrays import Floats, Record
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.randomness import Stream, between, uniform
-from marl_ros.tasks.plane import angle, length, point, seen_along
-from marl_ros.tasks.soccer.pitch import (
-    BASE,
-    PASS_SPEED,
-    SHOT_SPEED,
-    Pitch,
-    clamp,
-    inside,
-    scaled,
-    unit,
-)
+from marl_ros.tasks.plane import angle, clamp, length, point, scaled, seen_along, unit
+from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, SHOT_SPEED, Pitch, inside
 from marl_ros.tasks.soccer.sight import (
     CHASER,
     DEFENDER,

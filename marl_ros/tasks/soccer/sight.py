@@ -8,17 +8,8 @@ import math
 from marl_ros.arrays import Floats, Record, record
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
-from marl_ros.tasks.plane import length, point, seen_along, square
-from marl_ros.tasks.soccer.pitch import (
-    BASE,
-    MOST_PLAYERS,
-    TOUCH,
-    Pitch,
-    clamp,
-    inside,
-    scaled,
-    unit,
-)
+from marl_ros.tasks.plane import clamp, length, point, scaled, seen_along, square, unit
+from marl_ros.tasks.soccer.pitch import BASE, MOST_PLAYERS, TOUCH, Pitch, inside
 
 SKILLS = ("intercept", "dribble", "shoot", "pass", "keep_goal")
 GAMES = (*SKILLS, "keepaway", "scrimmage", "match")  # a skill's game is its drill
@@ -124,9 +115,10 @@ def lane_past(team: Floats, members: range, start: complex, end: complex, delay:
             run = min(delay * team[k, PACE], max(length(offset) - TOUCH, 0.0))
             offset += scaled(facing_of(team[k]), run)
         offset = seen_along(offset, way)
-        if offset.real > 0:
-            along = min(offset.real, reach)
-            clearest = min(clearest, (length(offset - along) - TOUCH) / (along + 0.3))
+        along = min(abs(offset.real), reach)
+        gap = max(abs(offset.imag), offset.real - reach) - TOUCH
+        behind = 100.0 * (offset.real <= 0)  # in place of a branch, which is unpredictable
+        clearest = min(clearest, (gap + behind) / (along + 0.3))
     return clearest
 
 

@@ -14,8 +14,8 @@ from marl_ros.coordination.agent import TERMINAL
 from marl_ros.learning import td
 from marl_ros.learning.rows import greedy
 from marl_ros.learning.tiles import encode, read_values
-from marl_ros.tasks.plane import angle, length, point, seen_along
-from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, SHOT_SPEED, Pitch, inside, unit
+from marl_ros.tasks.plane import length, point, rough_angle, seen_along, unit
+from marl_ros.tasks.soccer.pitch import BASE, PASS_SPEED, SHOT_SPEED, Pitch, inside
 from marl_ros.tasks.soccer.sight import catching_point, cuts_off, from_player, own_place
 from marl_ros.tasks.soccer.steering import detour, set_control
 
@@ -68,7 +68,7 @@ def describe_target(sight: Record, target: complex, features: Floats) -> Fold:
     """Write the features of the target and of the player's own motion, and clear the others."""
     local = from_player(sight, target)
     mirror = math.copysign(1.0, local.imag)
-    features[BEARING] = math.sqrt(abs(angle(local)) / math.pi)
+    features[BEARING] = math.sqrt(rough_angle(local.real, abs(local.imag)) / math.pi)
     features[DISTANCE] = math.sqrt(length(local) / 3)
     return describe_motion(sight, (1.0, mirror), features)
 
@@ -92,7 +92,7 @@ def describe_chase(sight: Record, pitch: Pitch, approach: complex, features: Flo
         ball, rolling = target, 0j
     fold, ball = describe_target(sight, target, features), from_player(sight, ball)
     rolling = seen_along(seen_along(rolling, point(sight.facing)), unit(ball))
-    features[BALL_BEARING] = signed_root(fold[1] * angle(ball) / math.pi)
+    features[BALL_BEARING] = signed_root(rough_angle(ball.real, fold[1] * ball.imag) / math.pi)
     features[BALL_DISTANCE] = math.sqrt(max(length(ball) - 0.12, 0.0) / 1.5)
     features[CLOSING] = (1 - rolling.real) / 3.5
     features[CROSSING] = 0.5 + 0.6 * fold[1] * rolling.imag

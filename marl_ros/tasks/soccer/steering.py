@@ -2,8 +2,8 @@
 
 from marl_ros.arrays import Floats, Record
 from marl_ros.compiling import kernel
-from marl_ros.tasks.plane import angle, length, point, seen_along
-from marl_ros.tasks.soccer.pitch import BASE, Pitch, clamp, inside, unit
+from marl_ros.tasks.plane import angle, clamp, length, point, seen_along, unit
+from marl_ros.tasks.soccer.pitch import BASE, Pitch, inside
 from marl_ros.tasks.soccer.sight import (
     DEFENDER,
     KICK,

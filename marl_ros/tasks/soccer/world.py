@@ -7,10 +7,10 @@ from marl_ros.compiling import kernel, kernels
 from marl_ros.coordination.agent import FIRST, NOBODY
 from marl_ros.learning.randomness import next_bits, restart
 from marl_ros.tasks.bases import SPEED, TURN, heading, position
-from marl_ros.tasks.plane import length, point, seen_along, write
+from marl_ros.tasks.plane import length, point, scaled, seen_along, write
 from marl_ros.tasks.soccer import drills, model, referee
 from marl_ros.tasks.soccer.game import AWAY, HOME, PLACING, PLAYING, Game, clear_pitch, side_of
-from marl_ros.tasks.soccer.pitch import MOST_PLAYERS, PASS_SPEED, PERIOD, in_mouth, scaled
+from marl_ros.tasks.soccer.pitch import MOST_PLAYERS, PASS_SPEED, PERIOD, in_mouth
 from marl_ros.tasks.soccer.safety import filter_control
 from marl_ros.tasks.soccer.scripts import Passing, Style, play_randomly, play_scripted
 from marl_ros.tasks.soccer.sight import (

@@ -24,8 +24,8 @@ def pull_arms(actor, memories, table, rewards, pulls):
 @pytest.mark.parametrize("offset", [0.0, -0.2])
 def test_preferences_settle_at_rewards_over_entropy_whatever_the_critic_is_off_by(offset):
     rewards, entropy = np.array([0.0, 0.1, 0.05]), 0.1
-    memories, table = np.zeros(1, menus.memory_type(3, 1)), np.zeros((3, 1, 2), np.float32)
+    memories, table = np.zeros(1, menus.memory_type(3, 1)), np.zeros((1, 3, 2), np.float32)
     actor = menus.Actor(True, 2.0, Decay(entropy, entropy, 1.0), 0.0)
     compiled(pull_arms)(actor, memories, table, rewards + offset, 200_000)
-    preferences = table[:, 0, menus.PREFERENCE]
+    preferences = table[0, :, menus.PREFERENCE]
     assert preferences - preferences[0] == pytest.approx(rewards / entropy, abs=0.15)
