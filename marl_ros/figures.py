@@ -1,13 +1,17 @@
 """Matplotlib figures that need no display and touch no global state."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from marl_ros.errors import InputError
 from marl_ros.files import replacing
+from marl_ros.intervals import margin
 
 FORMATS = ("png", "pdf", "svg")
 
@@ -17,6 +21,14 @@ def panels(columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(5 * columns, 4 * rows), layout="constrained")
     FigureCanvasAgg(figure)
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def band(axes: Axes, x: ArrayLike, samples: ArrayLike, label: str, **style: Any) -> None:
+    """A line for the mean over seeds, shaded with its 95% interval."""
+    mean, width = np.mean(np.asarray(samples, float), axis=0), margin(samples)
+    (line,) = axes.plot(x, mean, label=label, **style)
+    axes.fill_between(x, mean - width, mean + width, color=line.get_color(), alpha=0.2, lw=0)
+    axes.grid(alpha=0.3)
 
 
 def literal(text: str) -> str:

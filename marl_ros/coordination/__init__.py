@@ -1,9 +1,9 @@
 """How agents decide together."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from marl_ros.coordination.graph import CoordinationGraph, JointAction
+from marl_ros.lazy import on_demand
 
 if TYPE_CHECKING:
     from marl_ros.coordination.elimination import variable_elimination
@@ -18,15 +18,9 @@ __all__ = [
 ]
 
 # These need Numba, which is slow to import and of no use to a contract net.
-_ON_DEMAND = {
-    "max_plus": "message_passing",
-    "max_plus_message": "message_passing",
-    "variable_elimination": "elimination",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _ON_DEMAND:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
-    return globals()[name]
+__getattr__ = on_demand(
+    __name__,
+    max_plus="message_passing",
+    max_plus_message="message_passing",
+    variable_elimination="elimination",
+)

@@ -5,7 +5,7 @@ from marl_ros.coordination.commands import Commands, Independent
 from marl_ros.coordination.influence import Influence
 from marl_ros.coordination.joint import JointActionLearners, TeamLearning
 from marl_ros.coordination.sharing import SharedEpisodes, SharedTables
-from marl_ros.coordination.sparse import SparseCooperative
+from marl_ros.coordination.sparse_learner import SparseCooperative
 
 LEARNERS: dict[str, type[Learner]] = {
     "commands": Commands,

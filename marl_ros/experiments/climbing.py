@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 
 from marl_ros.experiments.outcome import Outcome
-from marl_ros.experiments.trials import band, counted, estimate, geometric, tested_at
-from marl_ros.figures import panels
+from marl_ros.experiments.trials import counted, estimate, geometric, tested_at
+from marl_ros.figures import band, panels
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.trainer import Trainer
 

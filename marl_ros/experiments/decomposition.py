@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from marl_ros.experiments.outcome import Outcome
-from marl_ros.experiments.trials import band, counted, estimate, tested, train_for
-from marl_ros.figures import panels
+from marl_ros.experiments.trials import counted, estimate, tested
+from marl_ros.figures import band, panels
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.edges import edges_in_play
 from marl_ros.training.trainer import Trainer
@@ -29,7 +29,7 @@ def run(seeds: range) -> Outcome:
             task: Any = load_task("planted", [f"layout={layout}", "learned_graph.enabled=true"])
             trainer = Trainer(task, seed, start)
             for _ in range(STRETCHES):
-                train_for(trainer, STRETCH)
+                trainer.train(STRETCH)
                 found = _edges(trainer)
                 right = len(found & task.planted)
                 point = right / max(len(found), 1), right / len(task.planted), len(found)
@@ -75,7 +75,7 @@ def _edges(trainer: Trainer) -> Edges:
 
 def _on_a_fixed_graph(seed: int, learner: str) -> float:
     trainer = Trainer(load_task("planted", [f"layout={2 * seed}", f"learner={learner}"]), seed)
-    train_for(trainer, STRETCH * STRETCHES)
+    trainer.train(STRETCH * STRETCHES)
     return float(tested(trainer, 20)["payoff"])
 
 

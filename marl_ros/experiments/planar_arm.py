@@ -12,15 +12,9 @@ from matplotlib.axes import Axes
 
 from marl_ros.compiling import compiled
 from marl_ros.experiments.outcome import Outcome
-from marl_ros.experiments.trials import (
-    counted,
-    estimate,
-    geometric,
-    margin,
-    steps_until_success,
-    tested_at,
-)
+from marl_ros.experiments.trials import counted, estimate, geometric, steps_until_success, tested_at
 from marl_ros.figures import panels
+from marl_ros.intervals import margin
 from marl_ros.tasks.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import Policy, play_episodes

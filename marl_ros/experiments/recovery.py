@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from marl_ros.experiments.outcome import Outcome
-from marl_ros.experiments.trials import band, counted, estimate, geometric, steps_to, tested_at
-from marl_ros.figures import panels
+from marl_ros.experiments.trials import counted, estimate, geometric, steps_to, tested_at
+from marl_ros.figures import band, panels
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.policy import adapted
 from marl_ros.training.trainer import Trainer, train

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from marl_ros.experiments.outcome import Outcome
-from marl_ros.experiments.trials import band, counted, estimate, tested, train_for
-from marl_ros.figures import panels
+from marl_ros.experiments.trials import counted, estimate, tested
+from marl_ros.figures import band, panels
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import evaluate
 from marl_ros.training.trainer import Trainer
@@ -78,11 +78,11 @@ def _learn(changes: list[str], seed: int) -> tuple[list[int], float, float]:
     """The steps taken by the end of each of `EPISODES`, and the mean steps in both tests."""
     trainer, totals = Trainer(load_task("pursuit", [*AS_PUBLISHED, *changes]), seed), []
     for episodes in EPISODES:
-        train_for(trainer, episodes=episodes - trainer.header.episodes)
+        trainer.train(episodes=episodes - trainer.header.episodes)
         totals.append(trainer.header.steps)
     task = load_task("pursuit", [*AS_PUBLISHED, *changes, *GREEDY])
     greedy = Trainer(task, start=trainer.checkpoint())
-    train_for(greedy, episodes=TEST_EPISODES)
+    greedy.train(episodes=TEST_EPISODES)
     steps = (greedy.header.steps - totals[-1]) / TEST_EPISODES
     return totals, steps, tested(trainer, TEST_EPISODES)["mean_steps"]
 

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
-from scipy import stats
 
 from marl_ros.arrays import Floats
 from marl_ros.compiling import bound
+from marl_ros.intervals import mean_and_margin
 from marl_ros.progress import progress_bar
 from marl_ros.training import loop
 from marl_ros.training.evaluation import evaluate, rollout
@@ -27,13 +25,6 @@ def counted(title: str, items: Iterable[Item]) -> Iterator[Item]:
             show(done, "")
 
 
-def train_for(trainer: Trainer, steps: int | None = None, episodes: int | None = None) -> None:
-    if not episodes:
-        trainer.plan(steps)
-    for _ in trainer.stretches(episodes):
-        pass
-
-
 def tested(trainer: Trainer, episodes: int) -> dict[str, Any]:
     """The task's figures for the tables as they stand, on episodes that training never sees."""
     seed = trainer.header.seed
@@ -49,7 +40,7 @@ def tested_at(trainer: Trainer, marks: Iterable[int], episodes: int) -> Iterator
     trainer.header.planned_steps = first
     for mark in marks:
         if mark > done:
-            train_for(trainer, mark - done)
+            trainer.train(mark - done)
         done, history = mark, trainer.header.history
         progress = {"steps": trainer.header.steps - first, "td_error": np.nan}
         if mark:
@@ -65,7 +56,7 @@ def steps_until_success(trainer: Trainer, episodes: int, most_steps: int) -> int
     header = trainer.header
     while header.steps < most_steps:
         header.planned_steps = header.steps
-        train_for(trainer, max(header.steps // 10, 1))
+        trainer.train(max(header.steps // 10, 1))
         if _passes(trainer, episodes, allowed_failures=episodes // 10):
             break
     return header.steps
@@ -95,24 +86,7 @@ def geometric(first: int, last: int, per_decade: int) -> list[int]:
     return [round(mark) for mark in np.geomspace(first, last, count)]
 
 
-def margin(samples: ArrayLike) -> Floats:
-    """Half the width of Student's 95% interval for the mean over seeds, the first axis."""
-    values = np.asarray(samples, float)
-    if len(values) < 2:
-        return np.zeros(values.shape[1:])
-    spread = values.std(axis=0, ddof=1) / np.sqrt(len(values))
-    return np.asarray(stats.t.ppf(0.975, len(values) - 1) * spread)
-
-
 def estimate(name: str, samples: Sequence[float] | Floats) -> dict[str, float | None]:
     """Two columns of a table: a mean over seeds, and the ± of its 95% interval."""
-    width = float(margin(samples)) if len(samples) > 1 else None
-    return {name: float(np.mean(samples)), f"{name}_ci95": width}
-
-
-def band(axes: Axes, x: ArrayLike, samples: ArrayLike, label: str, **style: Any) -> None:
-    """A line for the mean over seeds, shaded with its 95% interval."""
-    mean, width = np.mean(np.asarray(samples, float), axis=0), margin(samples)
-    (line,) = axes.plot(x, mean, label=label, **style)
-    axes.fill_between(x, mean - width, mean + width, color=line.get_color(), alpha=0.2, lw=0)
-    axes.grid(alpha=0.3)
+    mean, width = mean_and_margin(samples)
+    return {name: mean, f"{name}_ci95": width}

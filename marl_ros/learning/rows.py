@@ -30,7 +30,7 @@ def _as_vectors(result: Any, emit: Callable[..., Any]) -> Callable[[Function], F
             pointers.append(builder.bitcast(row.data, vector.as_pointer()))
         return emit(builder, *pointers) or context.get_dummy_value()
 
-    whole = intrinsic(lambda _, rows: (result(rows), generate))
+    whole: Any = intrinsic(lambda _, rows: (result(rows), generate))
 
     def variant(*kinds: Any) -> Any:
         is_short = isinstance(kinds[0], types.NestedArray) and kinds[0].nitems <= LONGEST_VECTOR

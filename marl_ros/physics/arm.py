@@ -100,8 +100,8 @@ class ArmPlant(Plant):
         """Of links that one joint joins, or that always touch each other or the table."""
         model, body_of = self.model, self.model.body_of
         for one, other in combinations(self.links, 2):
-            if abs(body_of[one] - body_of[other]) <= 1 or {one, other} in model.touching_links:
+            if abs(body_of[one] - body_of[other]) <= 1 or {one, other} in model.hull.touching_links:
                 pair = self.links[one], self.links[other]
                 self.bullet.setCollisionFilterPair(self.arm, self.arm, *pair, False)
-        for link in model.table_links:
+        for link in model.hull.table_links:
             self.bullet.setCollisionFilterPair(self.arm, self.table, self.links[link], -1, False)

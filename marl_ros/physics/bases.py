@@ -41,9 +41,8 @@ class Bases:
         self._wheel_radius, self._half_track = left[2], (left[1] - right[1]) / 2
         self._centre_in_root = bullet.getDynamicsInfo(first, -1)[3:5]
         self._root_in_centre = bullet.invertTransform(*self._centre_in_root)
-        self.centre_ahead = self._centre_in_root[0][
-            0
-        ]  # m from the axle; PyBullet reports that point
+        # m from the axle to the centre of mass, which is the point that PyBullet reports.
+        self.centre_ahead = self._centre_in_root[0][0]
         for body in self.bodies:
             # In a call of its own: one that sets damping changes the root, whatever link it names.
             bullet.changeDynamics(body, -1, linearDamping=0, angularDamping=0)

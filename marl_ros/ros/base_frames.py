@@ -1,43 +1,58 @@
-"""The descriptions and transforms of differential-drive bases, as RViz needs them."""
+"""Differential-drive bases and their scenery, as RViz needs them: descriptions and transforms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from std_msgs.msg import String
 from transforms3d.affines import compose
 from transforms3d.euler import euler2mat
 from transforms3d.quaternions import quat2mat
 
 from marl_ros.arrays import Floats
+from marl_ros.ros import qos
 from marl_ros.ros.bases import base_frame, odom_frame
-from marl_ros.ros.frames import FIXED_FRAME, Edge
+from marl_ros.ros.frames import FIXED_FRAME, Edge, Frames
 from marl_ros.tasks.bases import QW, QZ, X, Y
 from marl_ros.tasks.urdf import placement
 
 
-def description_topic(robot: str) -> str:
-    return f"/{robot}/robot_description"
+def description_topics(robots: Iterable[str], scenery: Iterable[str] = ()) -> dict[str, str]:
+    """The topic of each URDF, by the prefix of its frames."""
+    topics = {part: f"{part}/robot_description" for part in scenery}
+    return topics | {robot: f"/{robot}/robot_description" for robot in robots}
 
 
-def fixed_edges(prefix: str, robot: Any) -> list[Edge]:
-    """Every joint of a URDF, at rest."""
-    return [
-        (f"{prefix}/{j.parent}", f"{prefix}/{j.child}", placement(j.origin)) for j in robot.joints
-    ]
+def list_models(group: dict[str, Any], task: Any, topics: Mapping[str, str]) -> None:
+    """Make a group of RViz's displays show each of these URDFs, as it shows its first."""
+    first, group["Displays"] = group["Displays"][0], []
+    for name, topic in topics.items():
+        model = deepcopy(first) | {"Name": name, "TF Prefix": name}
+        model["Description Topic"]["Value"] = task.settings.topic(topic)
+        group["Displays"].append(model)
 
 
-class BaseFrames:
+class BaseFrames(Frames):
     """A real robot's odometry frame is at its start, so the robot's own transforms agree."""
 
-    def __init__(self, node: Any, task: Any) -> None:
+    def __init__(self, node: Any, task: Any, models: Mapping[str, Any], fixed: Iterable[Edge] = ()):
+        """Publishes the URDFs of the task's agents and of any scenery, with every joint at rest."""
+        static = list(fixed)
         starts = task.settings.hardware.starts if node.given.on_hardware else {}
-        self.origins: list[Edge] = []
+        scenery = (name for name in models if name not in task.agents)
+        for name, topic in description_topics(task.agents, scenery).items():
+            text = String(data=models[name].to_xml_string())
+            node.create_publisher(String, topic, qos.LATCHED).publish(text)
+            for j in models[name].joints:
+                static.append((f"{name}/{j.parent}", f"{name}/{j.child}", placement(j.origin)))
         self._map_in_odom = {}
         for name in task.agents:
             x, y, yaw = starts.get(name, (0, 0, 0))
             odom_in_map = compose((x, y, 0), euler2mat(0, 0, yaw), (1, 1, 1))
-            self.origins.append((FIXED_FRAME, odom_frame(name), odom_in_map))
+            static.append((FIXED_FRAME, odom_frame(name), odom_in_map))
             self._map_in_odom[name] = np.linalg.inv(odom_in_map)
+        super().__init__(node, static)
 
     def edges(self, states: Floats) -> Iterator[Edge]:
         """From each robot's odometry frame to its base."""

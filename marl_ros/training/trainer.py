@@ -93,6 +93,13 @@ class Trainer:
         play = bound(loop.play, loop.Rollout(watcher, self.team, self.learner.sweeps), outcomes)
         return self._follow(play, outcomes, watcher.tally, episodes)
 
+    def train(self, steps: int | None = None, episodes: int | None = None) -> None:
+        """All the stretches of so many episodes, or else of a `plan` of so many steps."""
+        if not episodes:
+            self.plan(steps)
+        for _ in self.stretches(episodes):
+            pass
+
     def _follow(
         self, play: Callable[..., int], outcomes: Records, tally: Records, episodes: int | None
     ) -> Iterator[Header]:
@@ -124,7 +131,5 @@ def train(
 ) -> Checkpoint:
     """Train for `steps` of the team, or the scenario's `training_steps`."""
     trainer = Trainer(task, seed, start)
-    trainer.plan(steps)
-    for _ in trainer.stretches():
-        pass
+    trainer.train(steps)
     return trainer.checkpoint()

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point
 from rclpy.node import Node
-from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from marl_ros.ros import qos
-from marl_ros.ros.base_frames import BaseFrames, description_topic, fixed_edges
-from marl_ros.ros.frames import Frames
+from marl_ros.ros.base_frames import BaseFrames
 from marl_ros.ros.interface import Display
 from marl_ros.ros.markers import BLUE, GREEN, WHITE, WOOD, graph_markers, marker, point
 from marl_ros.tasks.bases import X, Y
@@ -27,21 +25,13 @@ class FormationDisplay(Display):
     def __init__(self, node: Node, task: Formation, referee: Referee) -> None:
         self._task, self._desks = task, referee.desks
         self._world: Any = referee.world
-        self._bases = BaseFrames(node, task)
-        static = list(self._bases.origins)
-        self._descriptions = []
-        for name in task.agents:
-            publisher = node.create_publisher(String, description_topic(name), qos.LATCHED)
-            publisher.publish(String(data=task.description))
-            self._descriptions.append(publisher)
-            static += fixed_edges(name, task.robot)
-        self._frames = Frames(node, static)
+        self._frames = BaseFrames(node, task, dict.fromkeys(task.agents, task.robot))
         self._markers = node.create_publisher(MarkerArray, "markers", qos.RELIABLE)
         self._trails: list[deque[Point]] = [deque(maxlen=TRAIL_POINTS) for _ in task.agents]
         self._marked_at = -MARKERS_EVERY
 
     def draw(self, stamp: int, episode: int) -> None:
-        self._frames.publish(stamp, self._bases.edges(self._world.sensed))
+        self._frames.publish(stamp, self._frames.edges(self._world.sensed))
         if self._markers.get_subscription_count() and stamp - self._marked_at >= MARKERS_EVERY:
             self._marked_at = stamp
             markers = [*self._scenery(), *self._places(), *self._robots()]

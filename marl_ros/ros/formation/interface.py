@@ -1,11 +1,10 @@
 """A formation's parts over ROS, gathered."""
 
-from copy import deepcopy
 from typing import Any
 
 from marl_ros.documents import read_yaml
 from marl_ros.files import shipped
-from marl_ros.ros.base_frames import description_topic
+from marl_ros.ros.base_frames import description_topics, list_models
 from marl_ros.ros.bases import BasesFace, BasesLink, odom_topic
 from marl_ros.ros.formation.auction import Bidder
 from marl_ros.ros.formation.display import FormationDisplay
@@ -19,11 +18,7 @@ def rviz(task: Formation) -> dict[str, Any]:
     config, settings = read_yaml(shipped("config", "formation.rviz")), task.settings
     manager = config["Visualization Manager"]
     floor, markers, robots = manager["Displays"]
-    first, robots["Displays"] = robots["Displays"][0], []
-    for name in task.agents:
-        model = deepcopy(first) | {"Name": name, "TF Prefix": name}
-        model["Description Topic"]["Value"] = settings.topic(description_topic(name))
-        robots["Displays"].append(model)
+    list_models(robots, task, description_topics(task.agents))
     markers["Topic"]["Value"] = settings.topic("markers")
     manager["Tools"][-1]["Topic"]["Value"] = settings.topic("goal")
     extent = max(map(abs, settings.offsets(settings.shape, len(task.agents))))

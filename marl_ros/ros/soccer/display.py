@@ -9,8 +9,8 @@ from transforms3d.affines import compose
 from visualization_msgs.msg import Marker, MarkerArray
 
 from marl_ros.ros import qos
-from marl_ros.ros.base_frames import BaseFrames, description_topic, fixed_edges
-from marl_ros.ros.frames import FIXED_FRAME, Edge, Frames
+from marl_ros.ros.base_frames import BaseFrames
+from marl_ros.ros.frames import FIXED_FRAME
 from marl_ros.ros.interface import Display
 from marl_ros.ros.markers import WHITE, graph_markers, marker
 from marl_ros.tasks.bases import X, Y
@@ -23,27 +23,12 @@ GRAPH_HEIGHT = 0.16  # m
 TEXT = Marker.TEXT_VIEW_FACING
 
 
-def model_topics(task: Soccer) -> dict[str, str]:
-    """The topic of each URDF, by the prefix of its frames."""
-    scenery = {part: f"{part}/robot_description" for part in ("pitch", "ball")}
-    return scenery | {name: description_topic(name) for name in task.agents}
-
-
 class SoccerDisplay(Display):
     def __init__(self, node: Node, task: Soccer, referee: Referee) -> None:
         self._task, self._desks = task, referee.desks
         self._world: Any = referee.world
-        models, topics = task.models(), model_topics(task)
-        self._descriptions = {
-            name: node.create_publisher(String, topics[name], qos.LATCHED) for name in models
-        }
-        for name, model in models.items():
-            self._descriptions[name].publish(String(data=model.to_xml_string()))
-        static: list[Edge] = [(FIXED_FRAME, "pitch/pitch", np.eye(4))]
-        self._bases = BaseFrames(node, task)
-        static += self._bases.origins
-        static += [edge for name, model in models.items() for edge in fixed_edges(name, model)]
-        self._frames = Frames(node, static)
+        pitch = FIXED_FRAME, "pitch/pitch", np.eye(4)
+        self._frames = BaseFrames(node, task, task.models(), [pitch])
         self._markers = node.create_publisher(MarkerArray, "markers", qos.RELIABLE)
         self._scoreboard = node.create_publisher(String, "score", qos.LATCHED)
         self._score = ""
@@ -52,7 +37,7 @@ class SoccerDisplay(Display):
         bodies = self._world.game.bodies
         if self._frames.available:
             ball = compose((*bodies.ball, BALL_RADIUS), np.eye(3), (1, 1, 1))
-            players = self._bases.edges(bodies.robots)
+            players = self._frames.edges(bodies.robots)
             self._frames.publish(stamp, [(FIXED_FRAME, "ball/ball", ball), *players])
         if (score := scoreline(self._world)) != self._score:
             self._score = score

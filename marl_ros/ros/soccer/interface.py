@@ -1,13 +1,13 @@
 """Soccer's parts over ROS, gathered."""
 
-from copy import deepcopy
 from typing import Any
 
 from marl_ros.documents import read_yaml
 from marl_ros.files import shipped
+from marl_ros.ros.base_frames import description_topics, list_models
 from marl_ros.ros.bases import odom_topic
 from marl_ros.ros.interface import Interface
-from marl_ros.ros.soccer.display import SoccerDisplay, model_topics
+from marl_ros.ros.soccer.display import SoccerDisplay
 from marl_ros.ros.soccer.topics import SoccerFace, SoccerLink
 from marl_ros.tasks.soccer.task import Soccer
 
@@ -17,11 +17,7 @@ def rviz(task: Soccer) -> dict[str, Any]:
     config, topic = read_yaml(shipped("config", "soccer.rviz")), task.settings.topic
     manager = config["Visualization Manager"]
     markers, models = manager["Displays"]
-    first, models["Displays"] = models["Displays"][0], []
-    for name, description in model_topics(task).items():
-        model = deepcopy(first) | {"Name": name, "TF Prefix": name}
-        model["Description Topic"]["Value"] = topic(description)
-        models["Displays"].append(model)
+    list_models(models, task, description_topics(task.agents, ("pitch", "ball")))
     markers["Topic"]["Value"] = topic("markers")
     manager["Views"]["Current"]["Distance"] = 1.4 * task.settings.pitch.length
     return config

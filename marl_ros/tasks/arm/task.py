@@ -100,7 +100,7 @@ class Arm(Task[ArmSettings]):
         joints, tuning = len(self.agents), Tuning(**self.settings.baseline.model_dump())
         goal = self.settings.goal or (np.nan,) * 3
         return ArmWorld(
-            chain=self.model.chain(),
+            chain=self.model.hull.chain(),
             rules=Rules(
                 self.model.reach, self.tolerance, self.settings.max_steps, tuning, goal, self.jam
             ),
@@ -118,7 +118,7 @@ class Arm(Task[ArmSettings]):
     def real_world(self) -> ArmWorld:
         margin = self.settings.hardware.margin
         wanted = REAL_MARGIN * self.model.reach if margin is None else margin
-        return self.world()._replace(chain=self.model.padded_chain(wanted))
+        return self.world()._replace(chain=self.model.hull.padded_chain(wanted))
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
         reached = outcomes["success"] > 0
@@ -133,7 +133,7 @@ class Arm(Task[ArmSettings]):
         return {
             "joints": model.names,
             "joint limits": [*limits["lower"].tolist(), *limits["upper"].tolist()],
-            "dimensions": [model.reach, *(model.landmarks / model.reach).ravel().tolist()],
+            "dimensions": [model.reach, *(model.hull.landmarks / model.reach).ravel().tolist()],
             "moves": self.moves,
             "max_turn": (10 * limits["step"]).tolist(),
         }

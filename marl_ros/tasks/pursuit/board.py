@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from marl_ros.tasks.pursuit.grid import EVENT, NOTHING
 from marl_ros.tasks.task import World
 
-TOP, MARGIN = 34, 8  # pixels; a film writes its caption at the top
+TOP, BOTTOM = 8, 34  # pixels; a film writes its caption at the bottom
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Board:
 
     def picture(self, width: int, height: int) -> NDArray[np.uint8]:
         image = Image.new("RGB", (width, height), "white")
-        draw, cell = ImageDraw.Draw(image), (height - TOP - MARGIN) / self.size
+        draw, cell = ImageDraw.Draw(image), (height - TOP - BOTTOM) / self.size
         left = (width - cell * self.size) / 2
 
         def box(x: float, y: float, inset: float = 0) -> list[float]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from marl_ros.figures import literal, panels, save_figure
+from marl_ros.figures import band, literal, panels, save_figure
 from marl_ros.files import replacing
 from marl_ros.intervals import mean_and_margin
 from marl_ros.tables import write_csv
@@ -60,16 +60,13 @@ def _values(group: Sequence[Result], figure: str) -> list[float]:
 def _comparison(groups: dict[str, list[Result]]) -> Figure:
     figure, (learning, final) = panels(2)
     figure.set_size_inches(13, max(4, 0.25 * len(groups)))
-    for row, group in enumerate(groups.values()):
+    for row, (label, group) in enumerate(groups.items()):
         headline, colour = group[0]["headline"], f"C{row}"
         curves = [
             np.array([(p["steps"], p[headline]) for p in r["history"]], float).T for r in group
         ]
         steps = curves[0][0]
-        across_seeds = np.array([np.interp(steps, *curve) for curve in curves]).T
-        mean, margin = np.array([mean_and_margin(values) for values in across_seeds], float).T
-        learning.plot(steps, mean, color=colour)
-        learning.fill_between(steps, mean - margin, mean + margin, color=colour, alpha=0.2, lw=0)
+        band(learning, steps, [np.interp(steps, *curve) for curve in curves], label, color=colour)
         if values := _values(group, headline):
             centre, half_width = mean_and_margin(values)
             final.errorbar(centre, row, xerr=half_width, fmt="o", color=colour, capsize=4)

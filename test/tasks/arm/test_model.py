@@ -65,7 +65,9 @@ def as_mesh(name):
 )
 def test_an_untidy_file_is_the_same_arm_in_pybullet_too(edited, replacements):
     arm = load_task("arm", [f"urdf={edited(*replacements)}"])
-    np.testing.assert_allclose(arm.model.landmarks, model(edited(name="tidy.urdf")).landmarks)
+    np.testing.assert_allclose(
+        arm.model.hull.landmarks, model(edited(name="tidy.urdf")).hull.landmarks
+    )
     assert all(re.fullmatch(r"[a-z]\w*", name, re.ASCII) for name in arm.agents)
     result = evaluate(arm, "baseline", 10)
     assert result["success_rate"] >= 0.7
@@ -78,7 +80,9 @@ def test_a_package_mesh_is_found_above_the_file_and_enclosed(edited, tmp_path):
     trimesh.creation.box((0.02, 0.02, 0.08)).export(tmp_path / "maker/meshes/part.stl")
     found = model(path)
     assert f"file://{tmp_path}/maker/meshes/part.stl" in found.description
-    np.testing.assert_allclose(found.chain().capsules["radius"], np.hypot(0.01, 0.01), rtol=0.02)
+    np.testing.assert_allclose(
+        found.hull.chain().capsules["radius"], np.hypot(0.01, 0.01), rtol=0.02
+    )
 
 
 @pytest.mark.parametrize(
