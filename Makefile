@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= peers overheads startup arm formation soccer coordination contract_net learners learned_graph games mdp spread
+PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -p pytest_timeout
+BENCHMARKS ?= peers overheads commands startup arm formation soccer coordination contract_net learners learned_graph games mdp spread
 
 # Where ROS 2 is sourced, the environment uses its rclpy; elsewhere, the community wheels.
 ifdef ROS_DISTRO
@@ -10,7 +11,7 @@ else
 EXTRAS := dev,pettingzoo,ray,ros
 endif
 
-.PHONY: setup demo test bench
+.PHONY: setup demo test test-slow bench
 
 setup: .venv/installed
 
@@ -28,7 +29,10 @@ test: setup
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -p pytest_timeout -n 3 --dist loadfile
+	$(PYTEST) -n 3 --dist loadfile
+
+test-slow: setup
+	$(PYTEST) -m slow
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"

@@ -12,11 +12,11 @@ from time import process_time
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from marl_ros.coordination.addressees import AddresseeLearner
 from marl_ros.coordination.contract_events import Allotted, Announce, Message
 from marl_ros.coordination.contract_net import Contractor, Manager, settle
+from marl_ros.intervals import margin
 
 N_CONTRACTORS = 20
 N_TASKS = 1000
@@ -74,8 +74,7 @@ def serve(tasks: Stream, learner: AddresseeLearner | None) -> Totals:
 
 
 def interval(shares: np.ndarray) -> str:
-    margin = stats.t.ppf(0.975, len(shares) - 1) * stats.sem(shares)
-    return f"{shares.mean():.1%} ± {margin:.1%}"
+    return f"{shares.mean():.1%} ± {margin(shares):.1%}"
 
 
 def main() -> None:

@@ -16,9 +16,10 @@ from time import process_time
 from typing import Any
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize
 
 from marl_ros.coordination.agent import NOBODY
+from marl_ros.intervals import margin
 from marl_ros.tables import aligned
 from marl_ros.tasks.formation.shapes import SHAPES
 from marl_ros.tasks.scenario import load_task
@@ -42,8 +43,7 @@ def trained(seed: int, learner: str = "commands") -> tuple[Checkpoint, float]:
 
 def interval(values: Any) -> str:
     """The mean over seeds, with Student's 95% interval."""
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{np.mean(values):.2f} ± {half:.2f}"
+    return f"{np.mean(values):.2f} ± {margin(values):.2f}"
 
 
 def accuracy(episodes: int) -> Rows:

@@ -1,12 +1,12 @@
-"""How near the limits: `python benchmarks/overheads.py [dds] [bullet] [commands]`."""
+"""How near the limits: `python benchmarks/overheads.py [dds] [bullet]`."""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from time import perf_counter, process_time
 from typing import Any
+
+from commands import time_command
 
 from marl_ros.ros.network import confine_to_localhost
 from marl_ros.tables import aligned
@@ -17,27 +17,6 @@ from marl_ros.training.runs import default_policy
 # Heard in a step of the arm: 5 percepts, 4 commands, 4 evaluations, 5 decisions, a trajectory and
 # a joint state. /clock is published too, and nobody need hear it.
 MESSAGES, NODES = 20, 7
-COMMANDS = (
-    "--help",
-    "train arm --steps 100000",
-    "train arm --steps 1000000",
-    "eval arm --episodes 30",
-    "eval arm --episodes 300",
-    "eval arm --backend model --episodes 30000",
-    "run arm --episodes 1 --speed max",
-    "run arm --episodes 100 --speed max",
-    "plot arm",
-    "render arm",
-    "graph arm",
-    "sweep arm --seeds 4 --steps 500000",
-)
-
-
-def _seconds(words: str, folder: str) -> tuple[float, bytes]:
-    started = perf_counter()
-    command = [sys.executable, "-m", "marl_ros", *words.split()]
-    printed = subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)
-    return perf_counter() - started, printed
 
 
 def _relay(rounds: int) -> float:
@@ -77,7 +56,7 @@ def dds() -> list[dict[str, object]]:
     """Composed lock-step on the fast model, learning, against a bare relay: steps a second."""
     with tempfile.TemporaryDirectory() as folder:
         words = "run arm --policy blank --driver model --speed max --json --steps"
-        _, short, long = (_seconds(f"{words} {steps}", folder) for steps in (1, 1000, 21_000))
+        _, short, long = (time_command(f"{words} {steps}", folder) for steps in (1, 1000, 21_000))
     steps = json.loads(long[1])["steps"] - json.loads(short[1])["steps"]
     ours, bare = steps / (long[0] - short[0]), _relay(10_000)
     return [{"ours": ours, "relay": bare, "share": ours / bare}]
@@ -113,19 +92,8 @@ def _timed(function: Any, total: list[float]) -> Any:
     return timed
 
 
-def commands() -> list[dict[str, object]]:
-    """Wall seconds of each command. The first is in this order from an empty cache."""
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["XDG_CACHE_HOME"] = cache
-        rows = [{"command": words} for words in COMMANDS]
-        for column in ("first", "again"):
-            with tempfile.TemporaryDirectory() as folder:
-                rows = [row | {column: _seconds(row["command"], folder)[0]} for row in rows]
-    return rows
-
-
 if __name__ == "__main__":
     confine_to_localhost()
-    PARTS = {part.__name__: part for part in (dds, bullet, commands)}
+    PARTS = {part.__name__: part for part in (dds, bullet)}
     for part in sys.argv[1:] or PARTS:
         print(PARTS[part].__doc__, aligned(PARTS[part]()), "", sep="\n", flush=True)

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import torch
 from side_by_side import race
+from soccer import time_training
 
 from marl_ros.arrays import Floats, Records
 from marl_ros.compiling import compiled
@@ -134,6 +135,16 @@ def grid() -> list[dict[str, object]]:
     return [{"learner": name, "steps_per_s": steps[name] / timed[name][0]} for name in steps]
 
 
+def _training_rate(scenario: str) -> float:
+    """Soccer's drills are left out, since most players sit those out."""
+    task = load_task(scenario).as_trained()
+    if scenario == "soccer":
+        return time_training(Trainer(task, seed=1))[1]
+    train(task, 1)
+    started = process_time()
+    return train(task, seed=1).header.steps * len(task.agents) / (process_time() - started)
+
+
 def vmas() -> list[dict[str, object]]:
     """Agent-steps a second: ours with learning, VMAS with random actions at its best batch."""
     import vmas as peer
@@ -143,11 +154,7 @@ def vmas() -> list[dict[str, object]]:
         ("formation", "navigation", {"n_agents": 5}),
         ("soccer", "football", {"n_blue_agents": 3, "n_red_agents": 3, "ai_red_agents": False}),
     ):
-        task = load_task(scenario).as_trained()
-        train(task, 1)
-        started = process_time()
-        taken = train(task, seed=1).header.steps * len(task.agents)
-        ours, rates = taken / (process_time() - started), {}
+        ours, rates = _training_rate(scenario), {}
         for batch in (1024, 4096, 16384, 32768):
             env = peer.make_env(theirs, batch, continuous_actions=False, seed=1, **options)
             actions = env.get_random_actions()

@@ -1,4 +1,4 @@
-"""Timing for `games.py` and `mdp.py`."""
+"""Timing ours and a peer's in one run."""
 
 from collections.abc import Callable, Mapping
 from time import process_time

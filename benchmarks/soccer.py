@@ -41,6 +41,17 @@ def result(matches) -> dict:
     return {"won-drawn-lost": tally, "goal difference": interval(difference), "passes": passes}
 
 
+def time_training(trainer: Trainer) -> tuple[float, float]:
+    """Default training's CPU seconds, and its agent-steps a second while every player is on."""
+    trainer.plan()
+    stretches, marks = trainer.stretches(), [(time.process_time(), 0)]
+    for header in stretches:
+        if "scrimmage_goals" in header.history[-1]:
+            marks.append((time.process_time(), header.steps))
+    (start, _), (before, steps), (end, all_steps) = marks[0], marks[1], marks[-1]
+    return end - start, (all_steps - steps) * len(trainer.task.agents) / (end - before)
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.seeds, self._played = options, options.seeds, {}
@@ -50,14 +61,8 @@ class Bench:
         path = self.options.folder / f"soccer-{seed}.marl"
         if not path.exists():
             trainer = Trainer(load_task("soccer"), seed)
-            trainer.plan()
-            stretches, marks = trainer.stretches(), [(time.process_time(), 0)]
-            for header in stretches:
-                if "scrimmage_goals" in header.history[-1]:
-                    marks.append((time.process_time(), header.steps))
-            (start, _), (before, steps), (end, all_steps) = marks[0], marks[1], marks[-1]
-            rate = (all_steps - steps) * len(trainer.task.agents) / (end - before)
-            print(f"seed {seed}: {end - start:.0f} CPU s; {rate:,.0f} agent-steps/s in scrimmages")
+            seconds, rate = time_training(trainer)
+            print(f"seed {seed}: {seconds:.0f} CPU s; {rate:,.0f} agent-steps/s in scrimmages")
             path.parent.mkdir(parents=True, exist_ok=True)
             trainer.checkpoint().save(path)
         return path
