@@ -117,7 +117,9 @@ if __name__ == "__main__":
     parser.add_argument("--joints", nargs="+", default=JOINTS[:5])
     for flag in ("--forward", "--split", "--best-effort"):
         parser.add_argument(flag, action="store_true")
-    rclpy.init(args=[])
-    controller = Controller(parser.parse_args())
+    parser.add_argument("--remap", nargs="+", default=[], metavar="FROM:=TO")
+    options = parser.parse_args()
+    rclpy.init(args=["--ros-args", *(word for rule in options.remap for word in ("-r", rule))])
+    controller = Controller(options)
     take_orders(controller)
     spin(controller)

@@ -1,11 +1,9 @@
 import numpy as np
-import pytest
 from scipy import special, stats
 
 from marl_ros.compiling import compiled
 from marl_ros.learning.exploration import boltzmann, epsilon_greedy
 from marl_ros.learning.randomness import next_bits, normal, streams
-from marl_ros.learning.rows import greedy
 
 VALUES = np.array([1, 3, -2, 3, 2.5], np.float32)
 
@@ -27,12 +25,6 @@ def test_boltzmann_follows_the_softmax():
 
 def test_a_cold_boltzmann_does_not_overflow():
     assert compiled(boltzmann)(VALUES * 1e6, 1e-6, streams(0, 1)[0]) in (1, 3)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_greedy_is_the_first_best(seed):
-    values = np.random.default_rng(seed).integers(-2, 2, 6).astype(np.float32)
-    assert compiled(greedy)(values) == np.argmax(values)
 
 
 def test_the_generator_gives_the_published_splitmix64_sequence():

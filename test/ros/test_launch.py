@@ -6,6 +6,7 @@ import shutil
 import signal
 from importlib.util import find_spec
 
+import manual
 import pytest
 
 from marl_ros.tasks.scenario import load_task
@@ -35,6 +36,20 @@ def test_a_bounded_run_ends_by_itself_and_saves_what_it_learned(cli, domain):
     learned = checkpoint.load(cli.folder / "learned.marl")
     assert learned.header.episodes == 2
     assert all(agent["values"].any() for agent in learned.agents.values())
+
+
+@pytest.mark.parametrize("page", ["README", "arm", "formation", "soccer"])
+def test_the_manuals_launches_run(cli, domain, page):
+    manual.save_files(page, cli.folder)
+    assert manual.commands(page, "ros2 launch")
+    for _, file, *arguments in manual.commands(page, "ros2 launch"):
+        if "policy:=team.marl" in arguments:
+            cli.result("train", "soccer", "--steps", 2000, "--out", "team.marl")
+        once = "episodes:=1", "speed:=max", "match_seconds:=1"
+        process = launch(cli, file.removesuffix(".launch.py"), *arguments, *once)
+        output = "".join(process.communicate())
+        assert (process.returncode, output.count("process has died")) == (0, 0), output
+        assert "episodes 1," in output
 
 
 def test_a_bad_argument_is_named(cli, domain):

@@ -1,21 +1,16 @@
 """The guide's code and commands, run from a package of their own."""
 
 import os
-import re
-from pathlib import Path
 
-GUIDE = Path(__file__).parents[2] / "docs" / "your-own-task.md"
+import manual
 
 
 def test_the_guide_works_as_written(cli, domain, monkeypatch):
-    text = GUIDE.read_text()
-    (cli.folder / "my_hunt").mkdir()
+    manual.save_files("your-own-task", cli.folder)
     (cli.folder / "my_hunt" / "__init__.py").touch()
-    for name, code in re.findall(r"```(?:python|yaml)\n# (\S+)\n(.*?)```", text, re.DOTALL):
-        (cli.folder / name).write_text(code)
     monkeypatch.setenv("PYTHONPATH", str(cli.folder), prepend=os.pathsep)
-    commands = re.findall(r"^marl-ros (.*)", text, re.MULTILINE)
-    at_random, _, trained, as_nodes = (cli.result(*command.split()) for command in commands)
+    commands = manual.commands("your-own-task")
+    at_random, _, trained, as_nodes = (cli.result(*words) for words in commands)
     assert trained["mean_steps"] < at_random["mean_steps"] / 4
     assert as_nodes["episodes"] == 3
     assert as_nodes["mean_steps"] < at_random["mean_steps"] / 2
