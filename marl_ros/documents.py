@@ -15,7 +15,11 @@ class Settings(BaseModel):
     """A section of a document. Unknown keys and non-finite numbers are errors."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
     )
 
     @field_validator("*", mode="before")

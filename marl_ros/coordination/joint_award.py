@@ -7,9 +7,12 @@ holds its awards until the bids for the whole lot are in. The messages are the u
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from marl_ros.arrays import Floats
+from marl_ros.compiling import compiled
 from marl_ros.coordination.addressees import AddresseeLearner
+from marl_ros.coordination.agent import NOBODY
+from marl_ros.coordination.assignment import assign, workspace
 from marl_ros.coordination.contract_events import Award, Event
 from marl_ros.coordination.contract_net import Manager, _Auction
 
@@ -20,6 +23,7 @@ class JointManager(Manager):
     ) -> None:
         super().__init__(contractors, learner, number)
         self._lot: set[int] = set()
+        _cheapest(np.zeros((1, 1)))  # compiles now, and not in the middle of an auction
 
     def announce_lot(
         self, tasks: Mapping[int, Iterable[float]], among: Mapping[int, Iterable[int]] = {}
@@ -48,12 +52,12 @@ class JointManager(Manager):
         lot, bidders = [self._auctions[t] for t in sorted(self._lot)], sorted(self.contractors)
         self._lot.clear()
         no_bid = 1 + 2 * sum(max(auction.bids.values(), default=0) for auction in lot)
-        costs = np.array([[a.bids.get(bidder, no_bid) for bidder in bidders] for a in lot])
+        anyone = [*bidders, *[NOBODY] * (len(lot) - len(bidders))]  # one for each task at least
+        costs = np.array([[a.bids.get(bidder, no_bid) for bidder in anyone] for a in lot], float)
         events: list[Event] = []
-        for row, column in zip(
-            *linear_sum_assignment(costs.reshape(len(lot), len(bidders))), strict=True
-        ):
-            auction, winner = lot[row], bidders[column]
+        columns = _cheapest(costs.reshape(len(lot), len(anyone)))
+        for auction, column in zip(lot, columns, strict=True):
+            winner = anyone[column]
             if winner in auction.bids:
                 if self.learner:
                     self.learner.record_bids(auction.attributes, auction.costs)
@@ -61,3 +65,9 @@ class JointManager(Manager):
                 events += self._call(auction, Award, [winner])
         # The rest go on one by one: their bidders are now full, so those not yet asked will be.
         return events + [e for a in lot if a.winner is None for e in self._advance(a)]
+
+
+def _cheapest(costs: Floats) -> list[int]:
+    winners = np.zeros(len(costs), int)
+    compiled(assign)(costs, winners, workspace(costs.shape[1]))
+    return list(winners)

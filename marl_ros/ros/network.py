@@ -13,6 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from marl_ros.errors import InputError
+from marl_ros.files import shipped
 
 DISCOVERY_TIME = 1.0  # s; it can take longer, so the nodes go on looking
 UNNAMED = "_NODE_NAME_UNKNOWN_"  # a node whose topics were discovered before its name
@@ -28,7 +29,6 @@ _WAYS_OUT = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "FASTDDS_ENVIRONMENT_FILE",
     "CYCLONEDDS_URI",
@@ -41,6 +41,7 @@ def confine_to_localhost() -> None:
     os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # Fast DDS's profile in the working directory
     for name in _WAYS_OUT:
         os.environ.pop(name, None)
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shipped("config", "localhost.xml"))
 
 
 class Lookout:

@@ -52,6 +52,12 @@ def test_a_task_that_nobody_can_take_goes_to_nobody():
     assert manager.holders == {1: 0}
 
 
+def test_with_too_few_contractors_the_cheapest_tasks_are_allotted():
+    manager, costs = JointManager(range(2)), np.array([[9, 9], [2, 1], [1, 3]])
+    settle(manager, contractors_for(costs), manager.announce_lot({t: [t] for t in range(3)}))
+    assert manager.holders == {1: 1, 2: 0}
+
+
 @pytest.mark.parametrize("shortlist", [1, 2])
 def test_shortlists_save_announcements_and_still_fill_every_task(shortlist):
     costs = np.random.default_rng(0).uniform(1, 2, (6, 6))
