@@ -1,15 +1,12 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's settings for a simulation. Nodes that start together can miss all five of each
-     other's first announcements, and the next would come only after three seconds. -->
+<!-- Fast DDS's settings for a simulation. A new process often misses the others' first answers,
+     and then finds them only by their next announcements, by default three seconds apart. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <participant profile_name="marl_ros" is_default_profile="true">
     <rtps>
       <builtin>
         <discovery_config>
-          <initialAnnouncements>
-            <count>25</count>
-            <period><sec>0</sec><nanosec>200000000</nanosec></period>
-          </initialAnnouncements>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
         </discovery_config>
       </builtin>
     </rtps>

@@ -12,7 +12,7 @@ from marl_ros.coordination.agent import NOBODY, Learner
 from marl_ros.coordination.topics import agent_topic, edge_topic
 from marl_ros.coordination.turns import Letter, Moment, StaleError, Turns
 from marl_ros.errors import InputError
-from marl_ros.ros.interface import interface_for
+from marl_ros.ros.interface import aide_for
 from marl_ros.ros.mail import DISMISSED, Mail
 from marl_ros.ros.parameters import TeamNode
 from marl_ros.tasks.scenario import learner_for
@@ -38,7 +38,7 @@ class AgentNode(TeamNode):
         self._edges: dict[tuple[int, bool], Callable[[Moment, Floats], None]] = {}
         self._dismissed_at: Moment | None = None
         self._turns_saved = 0
-        self._aide = interface_for(self.task).aide(self, self.task, self.name)
+        self._aide = aide_for(self, self.task, self.name)
         self._decide = self.mail.decision.sender(self, agent_topic(self.name, "decision"))
         self.mail.percept.listen(self, agent_topic(self.name, "percept"), self._on_percept)
         if given.learn:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from marl_ros.ros.network import Lookout, confine_to_localhost
+from marl_ros.ros.network import DISCOVERY, QUICK_DISCOVERY, Lookout, confine_to_localhost
 from marl_ros.ros.request import Request
 
 if TYPE_CHECKING:
@@ -11,10 +11,11 @@ if TYPE_CHECKING:
 
 def plan(request: Request) -> "Plan":
     """Check the request, get its policy ready, and list the nodes."""
-    if not request.network and not request.on_hardware:
+    confined = not request.network and not request.on_hardware
+    if confined:
         confine_to_localhost()
-    with Lookout() as lookout:
-        from marl_ros.ros import planning  # takes most of the time that discovery needs anyway
+    with Lookout(QUICK_DISCOVERY if confined else DISCOVERY) as lookout:
+        from marl_ros.ros import planning  # discovery goes on during this slow import
 
         cast = planning.cast(request, lookout)
     return planning.equip(request, cast)

@@ -19,6 +19,9 @@ INTERFACES = {
     "formation": "marl_ros.ros.formation.interface:INTERFACE",
     "soccer": "marl_ros.ros.soccer.interface:INTERFACE",
 }
+# What else runs in an agent's node. It is built from the node, the task and the agent's name, and
+# is called with each percept.
+AIDES = {"formation": "marl_ros.ros.formation.auction:Bidder"}
 PLAIN = "marl_ros.ros.plain:INTERFACE"  # for tasks that have no robots' topics of their own
 
 
@@ -96,10 +99,15 @@ class Interface(NamedTuple):
     operator: Callable[[Node, Any, Any], Operator] = lambda *_: Operator()
     display: Callable[[Node, Any, "Referee"], Display] = lambda *_: Display()
     rviz: Callable[[Any], dict[str, Any]] | None = None  # a task's RViz configuration
-    # What else runs in an agent's node, from the node, the task and its name. It gets each percept.
-    aide: Callable[[Node, Any, str], Callable[[Floats], None]] = lambda *_: lambda percept: None
 
 
 def interface_for(task: "Task[Any]") -> Interface:
     interface: Interface = pkgutil.resolve_name(INTERFACES.get(task.name, PLAIN))
     return interface
+
+
+def aide_for(node: Node, task: "Task[Any]", agent: str) -> Callable[[Floats], None]:
+    if task.name not in AIDES:
+        return lambda percept: None
+    aide: Callable[[Floats], None] = pkgutil.resolve_name(AIDES[task.name])(node, task, agent)
+    return aide

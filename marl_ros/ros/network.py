@@ -15,7 +15,8 @@ from rclpy.topic_endpoint_info import TopicEndpointInfo
 from marl_ros.errors import InputError
 from marl_ros.files import shipped
 
-DISCOVERY_TIME = 1.0  # s; it can take longer, so the nodes go on looking
+# In seconds, for simulations and for real robots. It can take longer, so the nodes go on looking.
+QUICK_DISCOVERY, DISCOVERY = 0.6, 1.0
 UNNAMED = "_NODE_NAME_UNKNOWN_"  # a node whose topics were discovered before its name
 # What a reliable publisher offers, spelt as the graph spells what subscribers ask for.
 _OFFERED = QoSProfile(
@@ -47,6 +48,9 @@ def confine_to_localhost() -> None:
 class Lookout:
     """Watches the ROS graph while a run is being prepared, before any of its nodes exists."""
 
+    def __init__(self, seconds: float = DISCOVERY) -> None:
+        self._seconds = seconds
+
     def __enter__(self) -> "Lookout":
         self._context, self._since = rclpy.Context(), time.monotonic()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
@@ -64,7 +68,7 @@ class Lookout:
 
     def settle(self) -> None:
         """Give discovery its time."""
-        time.sleep(max(self._since + DISCOVERY_TIME - time.monotonic(), 0))
+        time.sleep(max(self._since + self._seconds - time.monotonic(), 0))
 
     def refuse_publishers(self, topics: Sequence[str], what: str = "driver") -> None:
         self.settle()

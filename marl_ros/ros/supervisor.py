@@ -21,6 +21,7 @@ from marl_ros.ros.mail import CONTACTS, RESET
 from marl_ros.ros.parameters import TeamNode
 from marl_ros.ros.rounds import Rounds
 from marl_ros.ros.switch import Switch
+from marl_ros.ros.tenure import only_simulated
 from marl_ros.tasks.scenario import learner_for
 from marl_ros.training import loop
 from marl_ros.training.trainer import referee
@@ -40,6 +41,7 @@ class SupervisorNode(TeamNode):
         self.rounds, self.logbook = Rounds(self, learner, self.referee), Logbook(self, self.referee)
         self.link = interface.link(self, self.task, self.world)
         self.link.on_reading = self._on_reading
+        self._sensor_topic = self.task.settings.topic(interface.sensor_topic(self.task))
         self.operator = interface.operator(self, self.task, self.world)
         self.display = interface.display(self, self.task, self.referee)
         self._begin = bound(loop.begin, self.world)
@@ -120,7 +122,12 @@ class SupervisorNode(TeamNode):
         if self.switch.why_off:
             self.link.hold()
         self._after_reading, self._in_flight = then, self._read_at
-        self.link.send(self._read_at)
+        self._command(self._read_at)
+
+    def _command(self, stamp: int) -> None:
+        """Never beside another driver, which may be a real robot's. The simulator will give way."""
+        if only_simulated(self, self._sensor_topic):
+            self.link.send(stamp)
 
     def _on_reading(self) -> None:
         if self._after_reading and self.link.sensed_at > self._read_at:
@@ -145,7 +152,7 @@ class SupervisorNode(TeamNode):
     def _watch(self) -> None:
         silence, trouble = time.monotonic() - self._progress_at, self.switch.why_off
         if self._in_flight is not None and silence > WATCH_EVERY:
-            self.link.send(self._in_flight)  # DDS drops what is sent before two ends have met
+            self._command(self._in_flight)  # DDS drops what is sent before two ends have met
         if silence > SILENCE_TO_REPORT and not self._when_due:
             trouble = f"waiting for {', '.join(self.rounds.awaited) or 'the simulator'}"
             self.get_logger().warning(trouble, throttle_duration_sec=SILENCE_TO_REPORT)

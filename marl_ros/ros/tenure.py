@@ -17,6 +17,11 @@ SIMULATORS = "/simulators"  # each one's name, and when it started
 LOOK_EVERY = 0.25  # s
 
 
+def only_simulated(node: Node, sensor_topic: str) -> bool:
+    """Whether, as far as `node` has discovered, nothing but a simulator would obey a command."""
+    return bool(node.count_publishers(SIMULATORS) and node.count_publishers(sensor_topic) == 1)
+
+
 class Tenure:
     def __init__(self, node: Node, topics: Sequence[str]) -> None:
         self._node, self._topics, self._since = node, topics, time.time_ns()

@@ -20,6 +20,7 @@ from geometry_msgs.msg import Point, PointStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header, String
+from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from marl_ros.compiling import bound
@@ -162,6 +163,23 @@ def test_a_simulator_gives_way_to_an_older_one_and_to_a_robot_that_comes_later(c
     observer.node.create_publisher(JointState, "/arm/joint_states", 10)
     assert "/observer already publishes /arm/joint_states" in older.communicate()[1]
     assert (older.returncode, younger.returncode) == (2, 2)
+
+
+def test_a_simulations_team_commands_no_robot_that_it_hears(cli, observer):
+    *agents, _, supervisor = plan(Request("arm", policy="blank", learn=False, driver="model")).nodes
+    commands = observer.heard(JointTrajectory, "/arm/joint_trajectory_controller/joint_trajectory")
+    decisions = observer.heard(Float64MultiArray, "/arm/wrist_roll/decision", qos.MAIL)
+    reports = observer.heard(DiagnosticArray, "/diagnostics")
+    robot = observer.node.create_publisher(JointState, "/arm/joint_states", 10)
+    state = JointState(name=[node.name for node in agents], position=[0.0] * len(agents))
+    state.header.stamp.sec = 1
+    observer.node.create_timer(0.05, lambda: robot.publish(state))
+    for node in (*agents, supervisor):
+        start_alone(cli, node)
+    observer.until(lambda: decisions)
+    reports.clear()
+    observer.until(lambda: len(reports) > 4)  # each comes with another try to send
+    assert not commands
 
 
 def test_a_simulation_stays_on_localhost_whatever_the_shell_says(cli, domain, monkeypatch):

@@ -6,7 +6,6 @@ from marl_ros.documents import read_yaml
 from marl_ros.files import shipped
 from marl_ros.ros.base_frames import description_topics, list_models
 from marl_ros.ros.bases import BasesFace, BasesLink, odom_topic
-from marl_ros.ros.formation.auction import Bidder
 from marl_ros.ros.formation.display import FormationDisplay
 from marl_ros.ros.formation.requests import FormationRequests
 from marl_ros.ros.interface import Interface
@@ -34,5 +33,4 @@ INTERFACE = Interface(
     operator=FormationRequests,
     display=FormationDisplay,
     rviz=rviz,
-    aide=Bidder,
 )
