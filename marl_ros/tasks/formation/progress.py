@@ -107,7 +107,8 @@ def keep_score(world: "FormationWorld", mean_error: float, worst_error: float) -
         else:
             outcome.repair_time = max(outcome.repair_time, episode.regrouping)
     is_late = not episode.formed and episode.regrouping > episode.patience
-    outcome.late = max(outcome.late, is_late)
+    if is_late:
+        outcome.late = 1
     is_measured = episode.formed or is_late
     if is_measured and is_seated:
         outcome.measured_steps += 1
