@@ -197,7 +197,9 @@ def test_self_play_is_even_and_leaves_the_rival_as_it_was(policy, tmp_path):
     rival = f"opponent_policy={tmp_path / 'old.marl'}"
     mirror = figures(policy, rival, episodes=200)
     assert abs(mirror["goal_difference"]) < 2 * mirror["goal_difference_ci95"]
-    assert figures("random", rival, episodes=10)["losses"] == 10
+    aimless = figures("random", rival, episodes=200)
+    assert aimless["wins"] == 0
+    assert aimless["losses"] >= 198
     later = train(soccer(rival, *curriculum(*[0] * 6)), 20_000, start=policy).agents
     for table in ("skills", "choices", "critics", "roles"):
         np.testing.assert_array_equal(later["yellow_1"][table], policy.agents["blue_1"][table])
