@@ -41,7 +41,7 @@ class Checkpoint:
     agents: dict[str, Knowledge]
     source: str = "the policy"  # what errors call it
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {
             f"{agent}/{key}": array
             for agent, knowledge in self.agents.items()
@@ -49,7 +49,7 @@ class Checkpoint:
         }
         document = self.header.model_dump(mode="json") | {"arrays": list(arrays)}
         header = np.frombuffer(json.dumps(document).encode(), np.uint8)
-        with replacing(path) as stream:
+        with replacing(Path(path)) as stream:
             np.savez(stream, marl_ros=header, **arrays)
 
 
@@ -60,7 +60,8 @@ def looks_like_one(path: Path) -> bool:
     return start.startswith(b"PK") and b"marl_ros.npy" in start
 
 
-def load(path: Path) -> Checkpoint:
+def load(path: str | Path) -> Checkpoint:
+    path = Path(path)
     try:
         if not looks_like_one(path):
             raise InputError(f"{path}: not a marl_ros checkpoint")

@@ -44,14 +44,14 @@ class ZooTeam:
 
     @classmethod
     def load(cls, path: Path | str, env: Any) -> "ZooTeam":
-        start = checkpoint.load(Path(path))
+        start = checkpoint.load(path)
         if start.header.signature.get("task") != Outside.name:
             raise InputError(f"{path}: it was not trained on a PettingZoo environment")
         return cls(env, start.header.seed, start)
 
     def save(self, path: Path | str) -> None:
         """As a checkpoint, which `marl-ros plot` can draw."""
-        self._trainer.checkpoint().save(Path(path))
+        self._trainer.checkpoint().save(path)
 
     def train(self, episodes: int) -> Floats:
         """Learn for some more episodes, and return the agents' mean return in each."""
