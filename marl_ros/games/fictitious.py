@@ -12,6 +12,7 @@ from marl_ros.compiling import compiled, kernel
 from marl_ros.errors import InputError, suggest
 from marl_ros.games.matrix import TOLERANCE, MatrixGame, action_indices, weights
 from marl_ros.learning.randomness import Stream, below, streams
+from marl_ros.learning.rows import highest
 
 TIES = ("first", "last", "random")
 MAX_ROUNDS = 20_000_000
@@ -108,7 +109,7 @@ def _play(
     row: _Player, column: _Player, script: Ints, ties: int, stream: Stream, actions: Ints
 ) -> int:
     """Fill `actions`, and return the first round after which chance played no part."""
-    decided, row_best, column_best = 0, _highest(row.scores), _highest(column.scores)
+    decided, row_best, column_best = 0, highest(row.scores), highest(column.scores)
     for t in range(len(actions)):
         i, row_tied = _choose(row.scores, row_best, ties, stream)
         j, column_tied = _choose(column.scores, column_best, ties, stream)
@@ -119,14 +120,6 @@ def _play(
         actions[t, 0], actions[t, 1] = i, j
         row_best, column_best = _observe(row, j, row_best), _observe(column, i, column_best)
     return decided
-
-
-@kernel
-def _highest(scores: Floats) -> float:
-    highest = scores[0]
-    for score in scores:
-        highest = max(highest, score)
-    return highest
 
 
 @kernel
@@ -143,11 +136,11 @@ def _choose(scores: Floats, best: float, ties: int, stream: Stream) -> tuple[int
 @kernel
 def _observe(player: _Player, seen: int, best: float) -> float:
     """Count the other's action. Taking off the old best score keeps rounding from hiding ties."""
-    highest = -np.inf
+    new_best = -np.inf
     for action in range(len(player.scores)):
         player.scores[action] += player.gains[seen, action] - best
-        highest = max(highest, player.scores[action])
-    return highest
+        new_best = max(new_best, player.scores[action])
+    return new_best
 
 
 def _cycle(row: _Player, column: _Player, actions: Ints, decided: int) -> Cycle | None:
