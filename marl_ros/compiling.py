@@ -30,7 +30,12 @@ from marl_ros.files import cache_directory, locked
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+_OPTIONS: Any = {
+    "_nrt": False,
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+}
 _kernel_modules: set[str] = set()
 _methods: dict[str, FunctionType] = {}
 
