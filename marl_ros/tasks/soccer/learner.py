@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from marl_ros.arrays import record
 from marl_ros.coordination import roles
 from marl_ros.coordination.agent import AgentSpec, Learner
 from marl_ros.coordination.settings import TeamSettings
@@ -17,7 +18,7 @@ from marl_ros.tasks.soccer.pitch import MOST_PLAYERS
 from marl_ros.tasks.soccer.player import Players
 from marl_ros.tasks.soccer.scripts import Style
 from marl_ros.tasks.soccer.settings import SoccerSettings
-from marl_ros.tasks.soccer.sight import ROLES, SKILLS
+from marl_ros.tasks.soccer.sight import ROLES, SIGHT, SKILLS
 
 STREAMS = len(SKILLS) + 2  # a player's: one for each skill, for its choices and for its roles
 STYLES = {
@@ -110,12 +111,13 @@ class Layered(Learner):
         )
 
         tilings, rows = self.critic_coding
-        mind = td.mind_type(len(tilings), 1, features=(np.float32, (len(outlook.FEATURES),)))
+        mind, features = td.mind_type(len(tilings), 1), (np.float32, (len(outlook.FEATURES),))
         critics = outlook.Critics(
             td.rule(settings.critic.learning(), learns, explores),
             tilings,
             np.zeros((count, 2), mind),
             blank_tables((count, 2, rows, 1)),
+            np.zeros(1, record(sight=SIGHT, features=features, tiles=mind["tiles"])),
         )
         passing = settings.scripted_passing.passing()
         influence = td.Decay(**actor.influence.model_dump())

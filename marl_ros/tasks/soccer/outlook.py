@@ -18,7 +18,7 @@ from marl_ros.tasks.soccer.reading import (
     time_feature,
     turn_share,
 )
-from marl_ros.tasks.soccer.sight import lane_past, mates, nearest_to, rivals
+from marl_ros.tasks.soccer.sight import lane_past, mates, nearest_to, rivals, same_scene
 
 FEATURES = (
     "possession",
@@ -47,6 +47,7 @@ class Critics(NamedTuple):
     tilings: Records
     minds: Records  # [agent, table]
     tables: Floats  # [agent, table, row, 1]
+    described: Records  # the latest sight, its features and its tiles, which team-mates share
 
 
 @kernel
@@ -55,8 +56,13 @@ def assess(
 ) -> float:
     """Leave the state's value in the mind, and learn from the step to it. Returns δ."""
     rule, mind, table = critics.rule, critics.minds[row, layer], critics.tables[row, layer]
-    describe(pitch, percept.sight, mind.features)
-    encode(critics.tilings, mind.features, mind.tiles)
+    latest = critics.described[0]
+    if not same_scene(percept.sight, latest.sight):
+        latest.sight = percept.sight
+        describe(pitch, latest.sight, latest.features)
+        encode(critics.tilings, latest.features, latest.tiles)
+    for t in range(len(mind.tiles)):
+        mind.tiles[t] = latest.tiles[t]
     read_values(table, mind.tiles, mind.values)
     if not learns:
         return 0.0

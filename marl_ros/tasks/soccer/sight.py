@@ -65,6 +65,22 @@ def rivals(sight: Record) -> range:
 
 
 @kernel
+def same_scene(one: Record, other: Record) -> bool:
+    """Whether two sights agree on the ball and the teams, as those of team-mates do."""
+    same = (
+        point(one.ball) == point(other.ball)
+        and point(one.rolling) == point(other.rolling)
+        and (one.possession, one.attacking) == (other.possession, other.attacking)
+        and (one.mate_count, one.rival_count) == (other.mate_count, other.rival_count)
+    )
+    for player in range(MOST_PLAYERS if same else 0):
+        for k in range(PACE + 1):
+            same &= one.mates[player, k] == other.mates[player, k]
+            same &= one.rivals[player, k] == other.rivals[player, k]
+    return bool(same)
+
+
+@kernel
 def own_place(sight: Record) -> complex:
     return point(sight.mates[number(sight)])
 
