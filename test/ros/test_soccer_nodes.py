@@ -1,6 +1,7 @@
 """Soccer's nodes over real DDS."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -50,7 +51,8 @@ def test_a_match_shows_its_ball_roles_and_score(cli, observer):
     balls = observer.heard(PoseStamped, "/soccer/ball/pose", qos.SENSOR)
     scores = observer.heard(String, "/soccer/score", qos.LATCHED)
     drawn = observer.heard(MarkerArray, "/soccer/markers")
-    observer.until(lambda: balls and drawn and scores and scores[-1].data == "blue 0 : 1 yellow")
+    observer.until(lambda: balls and drawn and scores and scores[-1].data != "blue 0 : 0 yellow")
+    assert re.fullmatch(r"blue 0 : [1-9]\d* yellow", scores[-1].data)  # it may have joined late
     labels = [marker.text for marker in drawn[-1].markers if marker.ns == "roles"]
     assert len(labels) == 6
     assert set(labels) <= set(ROLES)
