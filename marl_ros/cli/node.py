@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from itertools import takewhile
 
@@ -10,6 +11,7 @@ from marl_ros.errors import InputError
 
 def main() -> None:
     """`marl-ros-node ROLE [AGENT …] --ros-args …`: one node, or those agents."""
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))  # until it spins, it has nothing to save
     gc.set_threshold(50_000)  # by default, collections during the imports take a tenth of the start
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each node starts a thread a core
     from marl_ros.ros.running import ROLES, run_alone

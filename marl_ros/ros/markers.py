@@ -30,15 +30,21 @@ def marker(
     at: Iterable[float] = (0, 0, 0),
     points: Sequence[Point] | None = None,
     number: int = 0,
-    text: str = "",
 ) -> Marker:
     """One marker. A list or strip of `points` that is too short to draw deletes the last one."""
     x, y, z = map(float, size)
     made = Marker(ns=name, id=number, type=shape, scale=Vector3(x=x, y=y, z=z), color=colour)
-    made.header.frame_id, made.pose.position, made.text = FIXED_FRAME, point(at), text
+    made.header.frame_id, made.pose.position = FIXED_FRAME, point(at)
     if points is not None:
         made.points = list(points)
         made.action = Marker.ADD if len(points) > (shape == Marker.LINE_STRIP) else Marker.DELETE
+    return made
+
+
+def label(name: str, text: str, height: float, at: Iterable[float], number: int = 0) -> Marker:
+    """RViz takes x as the width of a space, and by default makes that very wide."""
+    made = marker(name, Marker.TEXT_VIEW_FACING, (height / 3, 0, height), WHITE, at, number=number)
+    made.text = text
     return made
 
 

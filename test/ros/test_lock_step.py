@@ -190,6 +190,25 @@ def test_a_simulation_stays_on_localhost_whatever_the_shell_says(cli, domain, mo
     assert "ROS_STATIC_PEERS" not in os.environ
 
 
+def test_a_click_about_the_tables_surface_means_a_point_above_it(cli, observer, policy):
+    running = cli.start("run", "arm", "--policy", policy, "--speed", 10)
+    click = observer.speaker(PointStamped, "/clicked_point")
+    for y, z in ((0.1, -0.001), (-0.1, 0.0055)):
+        click(PointStamped(point=Point(x=0.3, y=y, z=z)))
+        height = 0.05 * load_task("arm").model.reach
+        assert f"(0.3, {y}, {height:.4g})" in cli.wait_for(running, "going to")
+
+
+def test_a_node_interrupted_during_its_imports_ends_quietly(cli, domain, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    simulator = plan(Request("arm", policy="blank", learn=False, driver="model")).nodes[-2]
+    starting = start_alone(cli, simulator)
+    cli.wait_for(starting, "rcl_interfaces.msg")
+    starting.send_signal(signal.SIGINT)
+    assert "Traceback" not in starting.communicate()[1]
+    assert starting.returncode == 0
+
+
 def test_topics_follow_the_namespace_and_remappings(cli, observer, policy):
     moved = "--set", "namespace=lab/left", "--set", "remap={joint_states: /joint_states}"
     cli.start("run", "arm", "--policy", policy, "--speed", 10, *moved)

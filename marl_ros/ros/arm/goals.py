@@ -47,8 +47,9 @@ class ArmGoals(Operator):
             self._log.warning(f"gave up {1000 * outcome['distance']:.0f} mm from the goal; holding")
 
     def _on_click(self, click: PointStamped) -> None:
-        if abs(click.point.z) < self._task.tolerance:
-            click.point.z = HOVER * self._task.model.reach
+        hover = HOVER * self._task.model.reach
+        if abs(click.point.z) < hover:  # RViz's picks can be half a centimetre off the surface
+            click.point.z = hover
         self._on_goal(click)
 
     def _on_goal(self, message: PointStamped) -> None:

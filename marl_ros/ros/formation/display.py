@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from marl_ros.ros import qos
 from marl_ros.ros.base_frames import BaseFrames
 from marl_ros.ros.interface import Display
-from marl_ros.ros.markers import BLUE, GREEN, WHITE, WOOD, graph_markers, marker, point
+from marl_ros.ros.markers import BLUE, GREEN, WHITE, WOOD, graph_markers, label, marker, point
 from marl_ros.tasks.bases import X, Y
 from marl_ros.tasks.formation.task import OBSTACLE_HEIGHT, Formation
 from marl_ros.training.loop import Referee
@@ -71,6 +71,6 @@ class FormationDisplay(Display):
             line, over = (0.012, 0, 0), (x, y, z + 0.2)
             markers += [
                 marker("trails", Marker.LINE_STRIP, line, BLUE, points=trail, number=k),
-                marker("names", Marker.TEXT_VIEW_FACING, (0, 0, 0.12), WHITE, over, None, k, name),
+                label("names", name, 0.12, over, k),
             ]
         return markers

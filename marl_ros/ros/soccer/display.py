@@ -12,7 +12,7 @@ from marl_ros.ros import qos
 from marl_ros.ros.base_frames import BaseFrames
 from marl_ros.ros.frames import FIXED_FRAME
 from marl_ros.ros.interface import Display
-from marl_ros.ros.markers import WHITE, graph_markers, marker
+from marl_ros.ros.markers import graph_markers, label
 from marl_ros.tasks.bases import X, Y
 from marl_ros.tasks.soccer.pitch import BALL_RADIUS
 from marl_ros.tasks.soccer.sight import ROLES
@@ -20,7 +20,6 @@ from marl_ros.tasks.soccer.task import Soccer, scoreline
 from marl_ros.training.loop import Referee
 
 GRAPH_HEIGHT = 0.16  # m
-TEXT = Marker.TEXT_VIEW_FACING
 
 
 class SoccerDisplay(Display):
@@ -50,10 +49,9 @@ class SoccerDisplay(Display):
         above = np.column_stack([robots[:, [X, Y]], np.full(len(robots), GRAPH_HEIGHT)])
         board = (0, self._task.pitch.half_width + 0.3, 0.3)
         markers = graph_markers(self._desks, world.order, above, 0.04)
-        markers.append(marker("score", TEXT, (0, 0, 0.25), WHITE, board, text=self._score))
+        markers.append(label("score", self._score, 0.25, board))
         for player, (x, y, z) in enumerate(above):
             role = ROLES[int(world.game.state["roles"][0, player]) % len(ROLES)]
-            label = marker("roles", TEXT, (0, 0, 0.1), WHITE, (x, y, z + 0.1), None, player, role)
-            label.action = Marker.ADD if player in world.order else Marker.DELETE
-            markers.append(label)
+            markers.append(label("roles", role, 0.12, (x, y, z + 0.2), player))
+            markers[-1].action = Marker.ADD if player in world.order else Marker.DELETE
         return markers
