@@ -190,6 +190,21 @@ def test_a_simulation_stays_on_localhost_whatever_the_shell_says(cli, domain, mo
     assert "ROS_STATIC_PEERS" not in os.environ
 
 
+def test_a_joint_that_sags_past_its_limit_is_not_commanded_there(cli, observer, policy):
+    cli.start("run", "arm", "--policy", policy, "--speed", 50)
+    states = observer.heard(JointState, "/arm/joint_states")
+    commands = observer.heard(JointTrajectory, "/arm/joint_trajectory_controller/joint_trajectory")
+    limits, sagged = load_task("arm").model.limits, []
+
+    def is_past(positions):
+        return np.any((positions < limits["lower"]) | (positions > limits["upper"]))
+
+    while len(sagged) < 10 or len(commands) < 300:
+        observer.until(lambda: states)
+        sagged += filter(is_past, [states.pop().position])
+    assert not any(is_past(command.points[-1].positions) for command in commands)
+
+
 def test_a_click_about_the_tables_surface_means_a_point_above_it(cli, observer, policy):
     running = cli.start("run", "arm", "--policy", policy, "--speed", 10)
     click = observer.speaker(PointStamped, "/clicked_point")

@@ -10,6 +10,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marl_ros.ros import qos
 from marl_ros.ros.interface import Face, Link, from_stamp, to_stamp
+from marl_ros.tasks.arm.chain import bounds
 from marl_ros.tasks.arm.task import Arm
 from marl_ros.tasks.arm.world import ArmWorld
 
@@ -34,6 +35,7 @@ class ArmLink(Link):
     def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
         self._world, names = world, task.model.names
         self._index = {name: j for j, name in enumerate(names)}
+        self._bounds = bounds(task.model.limits)  # a joint that leans on one is read just past it
         self._positions, self._stamps = [0.0] * len(names), [0] * len(names)
         span = to_stamp(round(task.period * 1e9))
         self._point = JointTrajectoryPoint(
@@ -57,7 +59,7 @@ class ArmLink(Link):
 
     def send(self, stamp: int) -> None:
         self._trajectory.header.stamp = to_stamp(stamp)
-        self._point.positions = self._world.command.tolist()
+        self._point.positions = self._world.command.clip(*self._bounds).tolist()
         self._publisher.publish(self._trajectory)
 
     def hold(self) -> None:

@@ -8,6 +8,7 @@ shown where each joint will come to rest instead of where it is on its way there
 import numpy as np
 
 from marl_ros.arrays import Floats, Records
+from marl_ros.tasks.arm.chain import bounds
 
 # In a joint's largest steps.
 MOST_SAG = 0.5
@@ -22,8 +23,7 @@ class Setpoints:
 
     def __init__(self, joints: Records) -> None:
         self._step = joints["step"]
-        self._lower = np.where(joints["endless"], -np.inf, joints["lower"])
-        self._upper = np.where(joints["endless"], np.inf, joints["upper"])
+        self._bounds = bounds(joints)
         self.positions, self._sag, self._motion = np.zeros((3, len(joints)))
         self.followed = False  # whether the servos follow `positions`
 
@@ -59,5 +59,5 @@ class Setpoints:
 
     def _aim(self, positions: Floats, measured: Floats) -> None:
         """A joint that was left past a limit is brought in, though by no more than a step."""
-        within = np.clip(positions, self._lower, self._upper)
+        within = np.clip(positions, *self._bounds)
         self.positions = np.clip(within, measured - self._step, measured + self._step)

@@ -66,6 +66,12 @@ def blank_frames(joints: int) -> Records:
     return frames
 
 
+def bounds(joints: Records) -> tuple[Floats, Floats]:
+    """The lowest and the highest position that each joint may be sent to."""
+    endless = joints["endless"]
+    return np.where(endless, -np.inf, joints["lower"]), np.where(endless, np.inf, joints["upper"])
+
+
 @kernel
 def pose(chain: Chain, positions: Floats) -> None:
     """Forward kinematics, from the first joint that is not already in place."""
