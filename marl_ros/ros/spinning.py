@@ -33,19 +33,22 @@ def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Ti
 
 
 def spin(builders: Sequence[Callable[[], ClosingNode]], arguments: list[str]) -> ClosingNode | None:
-    """Returns the last node, which is closed first, unless a signal came before it was built."""
-    with polite_interrupts() as interrupted, ExitStack() as cleanup:
+    """Returns the last node, unless a signal came before it was built.
+
+    It is closed first, and all are closed before any is destroyed.
+    """
+    with polite_interrupts() as interrupted, ExitStack() as teardown, ExitStack() as closing:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        cleanup.callback(rclpy.shutdown)
+        teardown.callback(rclpy.shutdown)
         executor, nodes, over = EventsExecutor(), [], Future()
         for build in builders:
             if interrupted.is_set():
                 return None
             nodes.append(build())
-            cleanup.callback(nodes[-1].destroy_node)
-            cleanup.callback(nodes[-1].close)
+            teardown.callback(nodes[-1].destroy_node)
+            closing.callback(nodes[-1].close)
             executor.add_node(nodes[-1])
-        cleanup.callback(executor.shutdown)
+        closing.callback(executor.shutdown)
         gc.freeze()  # a full collection of all that is loaded would hold up a step
 
         def look_up() -> None:

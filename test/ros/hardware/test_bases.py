@@ -61,6 +61,25 @@ def test_a_guard_limits_commands_and_latches_a_stop_by_itself(rig):
     until(lambda: enabled.publish(Bool(data=True)) or answer(0.1, 0.0)[0], "it to go on")
     assert guard.end(signal.SIGTERM) == 0
     until(lambda: floor.events("command")[-1]["command"] == [0, 0], "a last stop")
+
+
+def test_a_guard_stays_until_a_busy_base_has_taken_its_last_stop(rig):
+    floor = teams.emulate_bases(rig, robots=["robot_0"])
+    guard = rig.start("guard", teams.formation(rig, timeout=5)[0], "robot_0")
+    rig.node.create_publisher(Bool, "/enabled", qos.LATCHED).publish(Bool(data=True))
+
+    def is_driving():
+        rig.publish("/robot_0/guard/cmd_vel", velocity(TwistStamped, 0.1, 0.0))
+        return floor.state(after=0.05)["robot_0"][3] > 0.05
+
+    until(is_driving, "motion")
+    floor.process.send_signal(signal.SIGSTOP)
+    guard.process.send_signal(signal.SIGTERM)
+    guard.says("waiting for the base to take its stop")
+    floor.process.send_signal(signal.SIGCONT)
+    assert guard.end(None) == 0
+    assert "not acknowledged" not in "".join(guard.log)
+    teams.await_rest(floor)
     assert np.all(np.abs([event["command"] for event in floor.events("command")]) <= [0.22, 2.84])
 
 

@@ -8,6 +8,7 @@ import time
 from typing import Any
 
 from geometry_msgs.msg import TwistStamped
+from rclpy.duration import Duration
 
 from marl_ros.ros import qos
 from marl_ros.ros.hardware.bases.presets import Fleet, velocity
@@ -21,6 +22,7 @@ from marl_ros.ros.switch import Interlock
 WATCH_EVERY = 0.025  # s
 REPORT_EVERY = 1.0  # s
 STOPS = 10  # sent in a row; then the topic is left to others, such as a joystick
+LINGER = 8.0  # s that a guard stays, at its end, for a base that is slow to take the stop
 
 
 class GuardNode(TeamNode):
@@ -41,6 +43,23 @@ class GuardNode(TeamNode):
 
     def close(self) -> None:
         self._stop()
+
+    def destroy_node(self) -> None:
+        """A subscriber drops what it has yet to receive from a publisher that has gone."""
+        if not self._stop_is_taken(within=REPORT_EVERY):
+            self.get_logger().warning(f"waiting for the base to take its stop on {self._topic}")
+            if not self._stop_is_taken(within=LINGER):
+                self.get_logger().error("the stop was not acknowledged; the base may drive on")
+        super().destroy_node()
+
+    def _stop_is_taken(self, within: float) -> bool:
+        """It is repeated, as Fast DDS asks for a receipt every 3 s, or when its history is full."""
+        deadline = time.monotonic() + within
+        while not self._base.wait_for_all_acked(Duration(seconds=WATCH_EVERY)):
+            if time.monotonic() > deadline:
+                return False
+            self._drive(0.0, 0.0)
+        return True
 
     def _on_command(self, command: TwistStamped) -> None:
         stamp, twist = from_stamp(command.header.stamp) / 1e9, command.twist
