@@ -307,6 +307,7 @@ if __name__ == "__main__":
     parser.add_argument("--memory-steps", type=int, default=1_000_000)
     options = parser.parse_args()
     confine_to_localhost()
+    del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]  # a simulation's
     default_policy(load_task("arm"))
     for name in options.names:
         # A process each, since Fast DDS remembers the first network interfaces that it sees.

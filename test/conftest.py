@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -18,7 +19,7 @@ DOMAINS = range(30, 101)
 
 
 @pytest.fixture
-def domain(monkeypatch):
+def domain():
     """A ROS domain that no other running test has, set for this test and its processes."""
     pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
     for number in DOMAINS:
@@ -27,8 +28,8 @@ def domain(monkeypatch):
                 fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
-            yield number
+            with mock.patch.dict(os.environ, ROS_DOMAIN_ID=str(number)):  # undoes `plan`'s too
+                yield number
             return
     pytest.fail("every ROS domain is taken")
 

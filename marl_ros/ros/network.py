@@ -25,6 +25,8 @@ _OFFERED = QoSProfile(
     liveliness=LivelinessPolicy.AUTOMATIC,
     liveliness_lease_duration=Infinite,
 )
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_TRANSPORT_CHOICES = _PROFILE, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER"
 # Each of these can make DDS reach other computers, whatever the discovery range.
 _WAYS_OUT = (
     "ROS_STATIC_PEERS",
@@ -42,7 +44,14 @@ def confine_to_localhost() -> None:
     os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # Fast DDS's profile in the working directory
     for name in _WAYS_OUT:
         os.environ.pop(name, None)
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shipped("config", "localhost.xml"))
+    os.environ[_PROFILE] = str(shipped("config", "localhost.xml"))
+
+
+def join_network(arguments: list[str], context: rclpy.Context | None = None) -> None:
+    """Start rclpy, leaving signals to the caller, and transports to a user who has chosen them."""
+    if not any(map(os.environ.get, _TRANSPORT_CHOICES)):
+        os.environ[_PROFILE] = str(shipped("config", "network.xml"))
+    rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
 
 
 class Lookout:
@@ -53,7 +62,7 @@ class Lookout:
 
     def __enter__(self) -> "Lookout":
         self._context, self._since = rclpy.Context(), time.monotonic()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        join_network([], self._context)
         self.node = rclpy.create_node(
             f"_marl_ros_lookout_{os.getpid()}",
             context=self._context,

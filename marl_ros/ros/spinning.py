@@ -8,11 +8,11 @@ import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from rclpy.timer import Timer
 
 from marl_ros.interrupts import polite_interrupts
+from marl_ros.ros.network import join_network
 
 LOOK_UP_EVERY = 0.1  # s
 SPIN_FOR = 1.0  # s at a time; without a time-out, rclpy 7.1.6 fires no timers
@@ -38,7 +38,7 @@ def spin(builders: Sequence[Callable[[], ClosingNode]], arguments: list[str]) ->
     It is closed first, and all are closed before any is destroyed.
     """
     with polite_interrupts() as interrupted, ExitStack() as teardown, ExitStack() as closing:
-        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        join_network(arguments)
         teardown.callback(rclpy.shutdown)
         executor, nodes, over = EventsExecutor(), [], Future()
         for build in builders:

@@ -9,14 +9,19 @@ import time
 from contextlib import ExitStack
 from unittest import mock
 
+from marl_ros.files import shipped
+
 TOOLS = {
     "ip": "iproute2",
     "nft": "nftables",
     "vde_switch": "vde-switch",
     "wirefilter": "vde-wirefilter",
 }
-# Shared memory would go round the network that is under test.
-ENVIRONMENT = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+# The emulators too take our profile: shared memory would go round the network under test.
+ENVIRONMENT = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+    "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped("config", "network.xml")),
+}
 
 
 def unavailable():

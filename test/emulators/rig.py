@@ -90,7 +90,7 @@ class Process:
 class Emulator(Process):
     def __init__(self, command, folder):
         super().__init__(command, folder)
-        self._events = []
+        self._events, self._parsed = [], 0
 
     def started(self):
         until(lambda: self.events("state") or self.process.poll() is not None, "an emulator")
@@ -98,7 +98,9 @@ class Emulator(Process):
         return self
 
     def events(self, kind, since=0.0):
-        self._events += map(json.loads, self.output[len(self._events) :])
+        lines = self.output[self._parsed :]
+        self._parsed += len(lines)
+        self._events += (json.loads(line) for line in lines if line[0] == "{")  # or it is DDS's
         first = len(self._events)
         while first and self._events[first - 1]["t"] >= since:
             first -= 1

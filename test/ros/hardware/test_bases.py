@@ -1,6 +1,7 @@
 """Mobile bases and their guards."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,6 +62,7 @@ def test_a_guard_limits_commands_and_latches_a_stop_by_itself(rig):
     until(lambda: enabled.publish(Bool(data=True)) or answer(0.1, 0.0)[0], "it to go on")
     assert guard.end(signal.SIGTERM) == 0
     until(lambda: floor.events("command")[-1]["command"] == [0, 0], "a last stop")
+    assert np.all(np.abs([event["command"] for event in floor.events("command")]) <= [0.22, 2.84])
 
 
 def test_a_guard_stays_until_a_busy_base_has_taken_its_last_stop(rig):
@@ -80,7 +82,19 @@ def test_a_guard_stays_until_a_busy_base_has_taken_its_last_stop(rig):
     assert guard.end(None) == 0
     assert "not acknowledged" not in "".join(guard.log)
     teams.await_rest(floor)
-    assert np.all(np.abs([event["command"] for event in floor.events("command")]) <= [0.22, 2.84])
+
+
+@pytest.mark.parametrize("transports", ["", "DEFAULT"])
+def test_nothing_is_received_through_shared_memory_unless_the_user_chooses(
+    rig, monkeypatch, transports
+):
+    """A killed process's port there can leave its successor deaf."""
+    if transports:
+        monkeypatch.setenv("FASTDDS_BUILTIN_TRANSPORTS", transports)
+    guard = rig.start("guard", teams.formation(rig)[0], "robot_0")
+    guard.says("nothing subscribes")
+    files = [str(link.resolve()) for link in Path(f"/proc/{guard.process.pid}/fd").iterdir()]
+    assert any("fastrtps_port" in name for name in files) == bool(transports)
 
 
 def test_a_mistaken_type_is_named_with_its_topic(rig):
