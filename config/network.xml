@@ -1,13 +1,21 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's settings for real robots: receive by UDP, from this computer too. After a SIGKILL,
-     others may write to the dead process's shared memory for good, and its successor hears nothing. -->
+<!-- Fast DDS's settings for real robots. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <profiles>
+    <!-- Receive by UDP, from this computer too. After a SIGKILL, others may write to the dead
+         process's shared memory for good, and its successor hears nothing. -->
     <participant profile_name="marl_ros" is_default_profile="true">
       <rtps>
         <defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>
       </rtps>
     </participant>
+    <!-- A new publisher's first message, such as an /estop, may come before the publisher is known.
+         Ask for it again at once, rather than after 70 ms. -->
+    <data_reader profile_name="marl_ros" is_default_profile="true">
+      <times>
+        <initialAcknackDelay><sec>0</sec><nanosec>2000000</nanosec></initialAcknackDelay>
+      </times>
+    </data_reader>
   </profiles>
   <log>  <!-- Errors go to standard output by default, where they would spoil a JSON result. -->
     <use_default>FALSE</use_default>
