@@ -16,7 +16,7 @@ from marl_ros.tasks.arm.world import ArmWorld
 
 
 class ServoArm(RealArm):
-    braking_lead = 0.65  # a servo's own ramp turns back no faster than it came
+    braking_lead = 0.75  # a servo's own ramp turns back no faster than it came
 
 
 class Feetech(Driver):
