@@ -20,8 +20,8 @@ from scipy import optimize
 
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.intervals import margin
+from marl_ros.scenarios.formation.shapes import SHAPES
 from marl_ros.tables import aligned
-from marl_ros.tasks.formation.shapes import SHAPES
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.checkpoint import Checkpoint
 from marl_ros.training.evaluation import evaluate, play_episodes
@@ -135,8 +135,8 @@ def scaling(episodes: int) -> Rows:
         steps = train(task, 5_000_000 // robots, 1, trained(1)[0]).header.steps
         step = (process_time() - started) / (steps - trained(1)[0].header.steps)
 
-        def count(referee: Any, *_: object, edges: list[int] = edges) -> None:
-            edges.append(np.count_nonzero(referee.desks.percepts["parents"] != NOBODY))
+        def count(runner: Any, *_: object, edges: list[int] = edges) -> None:
+            edges.append(np.count_nonzero(runner.mailboxes.percepts["parents"] != NOBODY))
 
         play_episodes(task, trained(1)[0], 1, 1, "model", watch=count)
         rows.append(

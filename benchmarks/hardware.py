@@ -33,10 +33,10 @@ from emulators.mechanics import JOINTS, LIMITS
 from emulators.rig import Rig, until
 
 from marl_ros.compiling import bound
-from marl_ros.ros import qos
-from marl_ros.ros.network import confine_to_localhost
+from marl_ros.ros.transport import qos
+from marl_ros.ros.transport.network import confine_to_localhost
+from marl_ros.scenarios.arm.world import pose_as_sensed
 from marl_ros.tables import aligned, shown
-from marl_ros.tasks.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training import loop
 from marl_ros.training.runs import default_policy

@@ -10,10 +10,10 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.cli.main import main
-from marl_ros.ros import qos
-from marl_ros.ros.arm.joints import STATES, TRAJECTORY
-from marl_ros.ros.hardware.ros2_control import RealArm
-from marl_ros.ros.hardware.supervisor import HardwareSupervisor
+from marl_ros.ros.drivers.ros2_control.driver import RealArm
+from marl_ros.ros.nodes.hardware_supervisor import HardwareSupervisor
+from marl_ros.ros.robots.joints import STATES, TRAJECTORY
+from marl_ros.ros.transport import qos
 
 
 def traced(*words):
@@ -47,12 +47,14 @@ def hurried(steps):
             if not node._trouble:
                 node._due = 0
                 publisher.publish(state)
-            if node.logbook.steps >= (reports[-1] + 1) * steps / 10:
+            if node.statistics.steps >= (reports[-1] + 1) * steps / 10:
                 reports.append(reports[-1] + 1)
                 pages = int(Path("/proc/self/statm").read_text().split()[1])
                 resident = pages * os.sysconf("SC_PAGESIZE") / 1e6
                 print(
-                    json.dumps({"steps": node.logbook.steps, "MB": resident}), file=out, flush=True
+                    json.dumps({"steps": node.statistics.steps, "MB": resident}),
+                    file=out,
+                    flush=True,
                 )
 
         node.create_subscription(JointTrajectory, TRAJECTORY, follow, qos.RELIABLE)

@@ -8,7 +8,7 @@ from typing import Any
 
 from commands import time_command
 
-from marl_ros.ros.network import confine_to_localhost
+from marl_ros.ros.transport.network import confine_to_localhost
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import play_episodes
@@ -73,10 +73,10 @@ def bullet() -> list[dict[str, object]]:
         play_episodes(task, policy, episodes)
         whole = process_time() - started
 
-        def time_the_engine(referee: Any, plant: Any, episode: int) -> None:
+        def time_the_engine(runner: Any, simulator: Any, episode: int) -> None:
             steps[0] += 1  # noqa: B023
             if steps[0] == 1:  # noqa: B023
-                plant.bullet.stepSimulation = _timed(plant.bullet.stepSimulation, inside)  # noqa: B023
+                simulator.bullet.stepSimulation = _timed(simulator.bullet.stepSimulation, inside)  # noqa: B023
 
         play_episodes(task, policy, episodes, watch=time_the_engine)
         rows.append({"task": scenario, "steps_per_s": steps[0] / whole, "share": inside[0] / whole})

@@ -91,19 +91,19 @@ def ppo() -> list[dict[str, object]]:
     return [{"learner": None, "cpu_s": None, "steps": None, "success": None} | row for row in rows]
 
 
-def _walk(rule: td.Rule, minds: Records, table: Floats, steps: int) -> int:
+def _walk(rule: td.Rule, learner_states: Records, table: Floats, steps: int) -> int:
     """MushroomRL's grid world: corner to corner, 10 at the goal. Returns the goals reached."""
-    mind, row, column, reached = minds[0], 0, 0, 0
+    state, row, column, reached = learner_states[0], 0, 0, 0
     for _ in range(steps):
         if row == column == SIDE - 1:
-            td.learn(rule, mind, table, 10.0)
-            td.forget(mind)
+            td.learn(rule, state, table, 10.0)
+            td.clear_traces(state)
             row, column, reached = 0, 0, reached + 1
-        mind.tiles[0] = row * SIDE + column
-        read_values(table, mind.tiles, mind.values)
-        action = td.choose(rule, mind)
-        td.learn(rule, mind, table, rule.discount * td.next_value(rule, mind, action))
-        td.remember(rule, mind, action)
+        state.tiles[0] = row * SIDE + column
+        read_values(table, state.tiles, state.values)
+        action = td.choose(rule, state)
+        td.learn(rule, state, table, rule.discount * td.next_value(rule, state, action))
+        td.add_trace(rule, state, action)
         row = min(max(row + (action == 1) - (action == 0), 0), SIDE - 1)
         column = min(max(column + (action == 3) - (action == 2), 0), SIDE - 1)
     return reached
@@ -122,8 +122,11 @@ def grid() -> list[dict[str, object]]:
     steps = {"ours": 10_000_000, "MushroomRL": 20_000}
 
     def ours() -> int:
-        table, minds = np.zeros((SIDE * SIDE, 4), np.float32), np.zeros(1, td.mind_type(1, 4))
-        return compiled(_walk)(rule, minds, table, steps["ours"])
+        table, learner_states = (
+            np.zeros((SIDE * SIDE, 4), np.float32),
+            np.zeros(1, td.learner_state_type(1, 4)),
+        )
+        return compiled(_walk)(rule, learner_states, table, steps["ours"])
 
     def theirs() -> None:
         world = GridWorld(SIDE, SIDE, goal=(SIDE - 1, SIDE - 1))

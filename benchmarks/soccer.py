@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from marl_ros.intervals import mean_and_margin
+from marl_ros.scenarios.soccer.sight import SKILLS
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
-from marl_ros.tasks.soccer.sight import SKILLS
 from marl_ros.training import checkpoint
 from marl_ros.training.evaluation import play_episodes
 from marl_ros.training.trainer import Trainer

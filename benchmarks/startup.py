@@ -14,9 +14,9 @@ import rclpy
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 
-from marl_ros.ros import qos
 from marl_ros.ros.interface import from_stamp, interface_for
-from marl_ros.ros.network import confine_to_localhost
+from marl_ros.ros.transport import qos
+from marl_ros.ros.transport.network import confine_to_localhost
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
 

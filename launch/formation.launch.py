@@ -1,6 +1,6 @@
 """A formation whose robots are nodes, on PyBullet, with RViz."""
 
-from marl_ros.ros.launching import description
+from marl_ros.ros.bringup.launching import description
 
 
 def generate_launch_description():

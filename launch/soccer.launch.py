@@ -1,6 +1,6 @@
 """A soccer match whose players are nodes, on PyBullet, with RViz."""
 
-from marl_ros.ros.launching import description
+from marl_ros.ros.bringup.launching import description
 
 
 def generate_launch_description():

@@ -30,7 +30,7 @@ def doctor(
 ) -> None:
     """Check real robots without moving them, and say how to mend each fault. Exits 1 on any."""
     need_ros("doctor")
-    from marl_ros.ros.hardware.doctor import diagnose
+    from marl_ros.ros.drivers.doctor import diagnose
     from marl_ros.training.runs import open_scenario
 
     findings = diagnose(open_scenario(scenario, options.all_changes(context))[0], driver)
@@ -56,10 +56,10 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Find the range of each joint of a Feetech arm as you move it, and store it in the servos."""
-    from marl_ros.ros.hardware.feetech import calibration
-    from marl_ros.ros.hardware.feetech.bus import Bus
-    from marl_ros.ros.hardware.feetech.servos import joints_of
-    from marl_ros.tasks.arm.task import Arm
+    from marl_ros.ros.drivers.feetech import calibration
+    from marl_ros.ros.drivers.feetech.bus import Bus
+    from marl_ros.ros.drivers.feetech.servos import joints_of
+    from marl_ros.scenarios.arm.task import Arm
     from marl_ros.training.runs import open_scenario
 
     task, _ = open_scenario(scenario, options.all_changes(context))
@@ -99,8 +99,8 @@ def guard(
 ) -> None:
     """Run on a mobile robot: limit its commands, and stop it when they cease."""
     need_ros("guard")
-    from marl_ros.ros.planning import plan_guards
-    from marl_ros.ros.running import run_composed
+    from marl_ros.ros.bringup.launch_plan import plan_guards
+    from marl_ros.ros.bringup.running import run_composed
     from marl_ros.training.runs import open_scenario
 
     run_composed(plan_guards(open_scenario(scenario, options.all_changes(context))[0], names))

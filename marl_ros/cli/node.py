@@ -14,7 +14,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(0))  # until it spins, it has nothing to save
     gc.set_threshold(50_000)  # by default, collections during the imports take a tenth of the start
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each node starts a thread a core
-    from marl_ros.ros.running import ROLES, run_alone
+    from marl_ros.ros.bringup.running import ROLES, run_alone
 
     if len(sys.argv) < 2 or sys.argv[1] not in ROLES:
         sys.exit(f"usage: marl-ros-node {{{','.join(ROLES)}}} [AGENT ...] --ros-args ...")

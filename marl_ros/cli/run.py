@@ -76,9 +76,9 @@ def run(
 ) -> None:
     """Run a scenario's ROS 2 nodes in one process, until they finish or Ctrl-C."""
     need_ros("run")
-    from marl_ros.ros.bringup import plan
-    from marl_ros.ros.request import Request
-    from marl_ros.ros.running import run_composed
+    from marl_ros.ros.bringup.plan import plan
+    from marl_ros.ros.bringup.request import Request
+    from marl_ros.ros.bringup.running import run_composed
 
     planned = plan(
         Request(

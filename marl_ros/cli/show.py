@@ -54,25 +54,25 @@ def render(
     as_json: Json = False,
 ) -> None:
     """Film a policy on PyBullet as a GIF. Needs no display."""
-    from marl_ros.physics.film import Film, check_film_path
-    from marl_ros.physics.plant import Plant
+    from marl_ros.physics.gif import GifRecorder, check_gif_path
+    from marl_ros.physics.simulator import Simulator
     from marl_ros.progress import progress_bar
     from marl_ros.training.evaluation import evaluate
 
     if out:
-        check_film_path(out)
+        check_gif_path(out)
     task, played = options.task_and_policy(context)
-    out, film = out or Path(f"{task.name}.gif"), Film(task.period, most_frames=1000)
+    out, recorder = out or Path(f"{task.name}.gif"), GifRecorder(task.period, most_frames=1000)
     with progress_bar("filming", episodes) as show:
 
-        def watch(referee: object, plant: Plant, episode: int) -> None:
-            film.shoot(plant, episode)
-            show(episode, f"{len(film.frames)} frames")
+        def watch(runner: object, simulator: Simulator, episode: int) -> None:
+            recorder.shoot(simulator, episode)
+            show(episode, f"{len(recorder.frames)} frames")
 
         figures = evaluate(task, played, episodes, seed=seed, commands=commands, watch=watch)
-        film.save(out)
-        show(episodes, f"{len(film.frames)} frames")
-    report({"gif": str(out), "frames": len(film.frames), **figures}, as_json)
+        recorder.save(out)
+        show(episodes, f"{len(recorder.frames)} frames")
+    report({"gif": str(out), "frames": len(recorder.frames), **figures}, as_json)
 
 
 def graph(

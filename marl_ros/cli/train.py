@@ -81,7 +81,7 @@ def evaluate(
     """Measure a policy on episodes that training never sees."""
     from marl_ros.progress import progress_bar
     from marl_ros.training import evaluation
-    from marl_ros.training.plants import choose_backend
+    from marl_ros.training.simulators import choose_backend
 
     task, played = options.task_and_policy(context)
     chosen = choose_backend(task, backend)
@@ -93,7 +93,9 @@ def evaluate(
             seed=seed,
             backend=chosen,
             commands=commands,
-            watch=None if chosen == "model" else lambda referee, plant, episode: show(episode, ""),
+            watch=None
+            if chosen == "model"
+            else lambda runner, simulator, episode: show(episode, ""),
         )
         show(episodes, "")
     report(figures | {"backend": chosen}, as_json)

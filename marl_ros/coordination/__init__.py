@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from marl_ros.coordination.graph import CoordinationGraph, JointAction
+from marl_ros.coordination.solvers.graph import CoordinationGraph, JointAction
 from marl_ros.lazy import on_demand
 
 if TYPE_CHECKING:
-    from marl_ros.coordination.elimination import variable_elimination
-    from marl_ros.coordination.message_passing import max_plus, max_plus_message
+    from marl_ros.coordination.solvers.elimination import variable_elimination
+    from marl_ros.coordination.solvers.max_plus import max_plus, max_plus_message
 
 __all__ = [
     "CoordinationGraph",
@@ -20,7 +20,7 @@ __all__ = [
 # These need Numba, which is slow to import and of no use to a contract net.
 __getattr__ = on_demand(
     __name__,
-    max_plus="message_passing",
-    max_plus_message="message_passing",
-    variable_elimination="elimination",
+    max_plus="solvers.max_plus",
+    max_plus_message="solvers.max_plus",
+    variable_elimination="solvers.elimination",
 )

@@ -85,7 +85,7 @@ class AgentSpec:
         )
 
 
-class Desks(NamedTuple):
+class Mailboxes(NamedTuple):
     """Agents' mail, a row each. A node holds a single row."""
 
     percepts: Records
@@ -99,7 +99,7 @@ class Desks(NamedTuple):
 class Team(Protocol):
     """Agents' tables and memories, a row each: a named tuple with a `@kernels` method."""
 
-    def sweep(self, desks: Desks, row: int, sweep: int) -> None:
+    def sweep(self, mailboxes: Mailboxes, row: int, sweep: int) -> None:
         """Take one agent's turn, touching that row alone."""
 
 
@@ -113,7 +113,7 @@ class Learner(ABC):
     uses_graph = True
     wiring = TASK_GRAPH
     indices: Mapping[str, range] = {}  # the values allowed in message fields that index a table
-    optional: Sequence[str] = ()  # the keys of `knowledge` that a checkpoint need not have
+    optional: Sequence[str] = ()  # the keys of `state_dict` that a checkpoint need not have
 
     def __init__(self, spec: AgentSpec, names: Sequence[str], settings: TeamSettings) -> None:
         self.spec = spec
@@ -125,12 +125,12 @@ class Learner(ABC):
         """Blank tables for these agents, in this order."""
 
     @abstractmethod
-    def knowledge(self, team: Any, row: int) -> Mapping[str, NDArray[Any]]:
+    def state_dict(self, team: Any, row: int) -> Mapping[str, NDArray[Any]]:
         """Writable views of all that one agent keeps between episodes. Includes `steps`."""
 
-    def desks(self, count: int) -> Desks:
+    def mailboxes(self, count: int) -> Mailboxes:
         parents, children = (count, self.spec.parent_ports), (count, self.spec.child_ports)
-        return Desks(
+        return Mailboxes(
             percepts=np.zeros(count, self.spec.percept),
             decisions=np.zeros(count, self.spec.decision),
             commands_in=np.zeros(parents, self.command),

@@ -12,9 +12,9 @@ from marl_ros.arrays import Floats
 from marl_ros.compiling import compiled
 from marl_ros.coordination.addressees import AddresseeLearner
 from marl_ros.coordination.agent import NOBODY
-from marl_ros.coordination.assignment import assign, workspace
 from marl_ros.coordination.contract_events import Award, Event
 from marl_ros.coordination.contract_net import Manager, _Auction
+from marl_ros.coordination.solvers.assignment import assign, workspace
 
 
 class JointManager(Manager):

@@ -23,8 +23,8 @@ from pydantic import Field
 
 from marl_ros.arrays import Floats, Record, record
 from marl_ros.compiling import kernel
+from marl_ros.config import Settings
 from marl_ros.coordination.agent import NOBODY
-from marl_ros.documents import Settings
 from marl_ros.learning.randomness import Stream, uniform
 
 UTILITY, PROBABILITY, COST, POTENTIAL, PLAYS = range(5)  # the last axis of the estimates

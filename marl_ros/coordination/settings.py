@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from marl_ros.arrays import Floats
-from marl_ros.documents import Settings
+from marl_ros.config import Settings
 from marl_ros.errors import InputError, suggest
 from marl_ros.learning.settings import Fraction, Grid, LearningSettings
 

@@ -10,9 +10,9 @@ from marl_ros.experiments.outcome import Outcome
 from marl_ros.figures import panels
 from marl_ros.learning import value_iteration
 from marl_ros.learning.gridworld import MOVES, GridWorld
-from marl_ros.learning.mdp import Solution, checked
+from marl_ros.learning.mdp.process import Solution, checked
+from marl_ros.learning.mdp.values import sweeps
 from marl_ros.learning.mdp_q_learning import q_learning
-from marl_ros.learning.mdp_values import sweeps
 
 STEPS = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 ARROWS = "↑→↓←"

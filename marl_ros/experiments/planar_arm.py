@@ -15,10 +15,10 @@ from marl_ros.experiments.outcome import Outcome
 from marl_ros.experiments.trials import counted, estimate, geometric, steps_until_success, tested_at
 from marl_ros.figures import panels
 from marl_ros.intervals import margin
-from marl_ros.tasks.arm.world import pose_as_sensed
+from marl_ros.scenarios.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import Policy, play_episodes
-from marl_ros.training.loop import Referee
+from marl_ros.training.loop import Runner
 from marl_ros.training.trainer import Trainer, train
 
 QUICK = [  # the scenario's own settings start more slowly, and are for long training
@@ -118,8 +118,8 @@ def _draw_poses(axes: Axes, task: Any, policy: Policy, seed: int, title: str) ->
     """One episode from above: the first pose in grey, the last in bold."""
     poses = []
 
-    def watch(referee: Referee, *_: object) -> None:
-        world: Any = referee.world
+    def watch(runner: Runner, *_: object) -> None:
+        world: Any = runner.world
         tip = compiled(pose_as_sensed)(world)
         poses.append(np.array([*world.chain.frames["origin"][1:], tip])[:, :2])
 

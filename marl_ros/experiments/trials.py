@@ -66,7 +66,7 @@ def _passes(trainer: Trainer, episodes: int, allowed_failures: int) -> bool:
     """The episodes of `tested`, but only as many as it takes to know."""
     seed = trainer.header.seed
     playing = rollout(trainer.task, trainer.checkpoint(), seed)
-    outcome = np.zeros(1, playing.referee.world.outcome.dtype)
+    outcome = np.zeros(1, playing.runner.world.outcome.dtype)
     play, failures = bound(loop.play, playing, outcome), 0
     for episode in range(episodes):
         play(seed, episode, False, 1, 1)

@@ -12,7 +12,7 @@ from marl_ros.compiling import compiled, kernel
 from marl_ros.errors import InputError, suggest
 from marl_ros.games.matrix import TOLERANCE, MatrixGame, action_indices, weights
 from marl_ros.learning.randomness import Stream, below, streams
-from marl_ros.learning.rows import highest
+from marl_ros.learning.simd import highest
 
 TIES = ("first", "last", "random")
 MAX_ROUNDS = 20_000_000

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from marl_ros.documents import Settings, read_yaml, validate
+from marl_ros.config import Settings, read_yaml, validate
 from marl_ros.errors import InputError, suggest
 from marl_ros.games.automata import MooreMachine
 from marl_ros.games.catalogue import GAMES, STRATEGIES

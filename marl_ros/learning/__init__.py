@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from marl_ros.lazy import on_demand
 
 if TYPE_CHECKING:
-    from marl_ros.learning.mdp_policies import policy_iteration
-    from marl_ros.learning.mdp_values import value_iteration
+    from marl_ros.learning.mdp.policies import policy_iteration
+    from marl_ros.learning.mdp.values import value_iteration
 
 __all__ = ["policy_iteration", "value_iteration"]
 
 
 # These need SciPy, which is slow to import and of no use to a node.
-__getattr__ = on_demand(__name__, policy_iteration="mdp_policies", value_iteration="mdp_values")
+__getattr__ = on_demand(__name__, policy_iteration="mdp.policies", value_iteration="mdp.values")

@@ -5,7 +5,7 @@ import math
 from marl_ros.arrays import Floats
 from marl_ros.compiling import kernel
 from marl_ros.learning.randomness import Stream, below, uniform
-from marl_ros.learning.rows import count_best, greedy, highest
+from marl_ros.learning.simd import count_best, greedy, highest
 
 
 @kernel

@@ -9,7 +9,7 @@ from scipy import sparse
 from marl_ros.arrays import Flags, Floats, Ints, Records
 from marl_ros.compiling import compiled, kernel
 from marl_ros.learning import td
-from marl_ros.learning.mdp import Solution, checked
+from marl_ros.learning.mdp.process import Solution, checked
 from marl_ros.learning.randomness import Stream, below, streams, uniform
 from marl_ros.learning.settings import LearningSettings, Schedule
 from marl_ros.learning.tiles import read_values
@@ -48,26 +48,33 @@ def q_learning(
         step_size=Schedule(start=0.5, end=0, half_life=2 * actions * states / (1.1 - discount)),
         epsilon=Schedule(start=0.5, end=0.5),
     )
-    minds = np.zeros(1, td.mind_type(tilings=1, actions=actions))
-    minds["stream"], stream = streams(seed, 2)
+    learner_states = np.zeros(1, td.learner_state_type(tilings=1, actions=actions))
+    learner_states["stream"], stream = streams(seed, 2)
     world = _World(moves.indptr, moves.indices, moves.data, mdp.rewards, terminal, stream)
     table = np.zeros((states, actions), np.float32)
-    compiled(_learn)(td.rule(settings), minds, table, world, steps)
+    compiled(_learn)(td.rule(settings), learner_states, table, world, steps)
     return Solution(table.max(axis=1).astype(float), table.argmax(axis=1), steps)
 
 
-def _learn(rule: td.Rule, minds: Records, table: Floats, world: _World, steps: int) -> None:
-    mind, state, reward, age = minds[0], 0, 0.0, EPISODE_STEPS
+def _learn(
+    rule: td.Rule, learner_states: Records, table: Floats, world: _World, steps: int
+) -> None:
+    learner_state, state, reward, age = learner_states[0], 0, 0.0, EPISODE_STEPS
     for _ in range(steps):
-        mind.tiles[0] = state
-        read_values(table, mind.tiles, mind.values)
-        action = td.choose(rule, mind)
-        td.learn(rule, mind, table, reward + rule.discount * td.next_value(rule, mind, action))
+        learner_state.tiles[0] = state
+        read_values(table, learner_state.tiles, learner_state.values)
+        action = td.choose(rule, learner_state)
+        td.learn(
+            rule,
+            learner_state,
+            table,
+            reward + rule.discount * td.next_value(rule, learner_state, action),
+        )
         if world.terminal[state] or age == EPISODE_STEPS:
-            td.forget(mind)
+            td.clear_traces(learner_state)
             state, age = below(world.stream, len(table)), 0
         else:
-            td.remember(rule, mind, action)
+            td.add_trace(rule, learner_state, action)
             reward = world.rewards[action, state]
             state, age = _next_state(world, action * len(table) + state), age + 1
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from marl_ros.documents import Settings
+from marl_ros.config import Settings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 

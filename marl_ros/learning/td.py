@@ -1,6 +1,6 @@
 """Watkins's Q(λ), Q-learning and SARSA(λ) (Sutton and Barto, chapter 12).
 
-One step of any of them, with the state's rows in `mind.tiles`:
+One step of any of them, with the state's rows in `state.tiles`:
 
     read_values(table, mind.tiles, mind.values)
     action = choose(rule, mind)
@@ -19,8 +19,8 @@ import numpy as np
 from marl_ros.arrays import Floats, Record, record
 from marl_ros.compiling import kernel
 from marl_ros.learning.exploration import boltzmann, epsilon_greedy
-from marl_ros.learning.rows import greedy, highest
 from marl_ros.learning.settings import LearningSettings, Schedule
+from marl_ros.learning.simd import greedy, highest
 from marl_ros.learning.tiles import add_value, read_value
 
 FAINTEST_TRACE = 0.04
@@ -41,14 +41,16 @@ class Rule(NamedTuple):
     on_policy: bool
     softmax: bool
     discount: float
-    fade: float  # γλ
+    gamma_lambda: float  # γλ
     trace_length: int
     step_size: Decay
     exploration: Decay  # ε, or the temperature
 
 
 def rule(settings: LearningSettings, learns: bool = True, explores: bool = True) -> Rule:
-    fade = 0.0 if settings.algorithm == "q_learning" else settings.discount * settings.trace_decay
+    gamma_lambda = (
+        0.0 if settings.algorithm == "q_learning" else settings.discount * settings.trace_decay
+    )
     softmax = settings.exploration == "boltzmann"
     return Rule(
         learns=learns,
@@ -56,8 +58,10 @@ def rule(settings: LearningSettings, learns: bool = True, explores: bool = True)
         on_policy=settings.algorithm == "sarsa_lambda",
         softmax=softmax,
         discount=settings.discount,
-        fade=fade,
-        trace_length=sum(math.pow(fade, age) >= FAINTEST_TRACE for age in range(LONGEST_TRACE)),
+        gamma_lambda=gamma_lambda,
+        trace_length=sum(
+            math.pow(gamma_lambda, age) >= FAINTEST_TRACE for age in range(LONGEST_TRACE)
+        ),
         step_size=_decay(settings.step_size),
         exploration=_decay(settings.temperature if softmax else settings.epsilon),
     )
@@ -67,7 +71,7 @@ def _decay(schedule: Schedule) -> Decay:
     return Decay(schedule.start, schedule.end, schedule.half_life)
 
 
-def mind_type(tilings: int, actions: int, **more: Any) -> np.dtype[Any]:
+def learner_state_type(tilings: int, actions: int, **more: Any) -> np.dtype[Any]:
     """What a learner holds besides its table. Seed `stream` before use."""
     return record(
         stream=(np.uint64, (1,)),
@@ -88,52 +92,52 @@ def decayed(decay: Decay, steps: int) -> float:
 
 
 @kernel
-def choose(rule: Rule, mind: Record) -> int:
-    """An action for `mind.values`, by the behaviour policy."""
+def choose(rule: Rule, state: Record) -> int:
+    """An action for `state.values`, by the behaviour policy."""
     if not rule.explores:
-        return greedy(mind.values)
-    amount = decayed(rule.exploration, mind.steps)
+        return greedy(state.values)
+    amount = decayed(rule.exploration, state.steps)
     if rule.softmax:
-        return boltzmann(mind.values, amount, mind.stream)
-    return epsilon_greedy(mind.values, amount, mind.stream)
+        return boltzmann(state.values, amount, state.stream)
+    return epsilon_greedy(state.values, amount, state.stream)
 
 
 @kernel
-def next_value(rule: Rule, mind: Record, action: int) -> float:
+def next_value(rule: Rule, state: Record, action: int) -> float:
     """What the present state is worth: its best action's value, or for SARSA the chosen one's."""
-    return mind.values[action] if rule.on_policy else highest(mind.values)
+    return state.values[action] if rule.on_policy else highest(state.values)
 
 
 @kernel
-def learn(rule: Rule, mind: Record, table: Floats, target: float) -> float:
+def learn(rule: Rule, state: Record, table: Floats, target: float) -> float:
     """Move the latest visit towards `target`, and earlier ones by their traces. Returns δ."""
-    if mind.visits == 0:
+    if state.visits == 0:
         return 0.0
-    slot = mind.latest
-    error = target - read_value(table, mind.visited_tiles[slot], mind.visited_actions[slot])
+    slot = state.latest
+    error = target - read_value(table, state.visited_tiles[slot], state.visited_actions[slot])
     if rule.learns:
-        change = decayed(rule.step_size, mind.steps) * error
-        for _ in range(mind.visits):
-            add_value(table, mind.visited_tiles[slot], mind.visited_actions[slot], change)
-            change *= rule.fade
+        change = decayed(rule.step_size, state.steps) * error
+        for _ in range(state.visits):
+            add_value(table, state.visited_tiles[slot], state.visited_actions[slot], change)
+            change *= rule.gamma_lambda
             slot = (slot - 1) % LONGEST_TRACE
-        mind.steps += 1
+        state.steps += 1
     return error
 
 
 @kernel
-def remember(rule: Rule, mind: Record, action: int) -> None:
+def add_trace(rule: Rule, state: Record, action: int) -> None:
     """Give the present visit a trace. Watkins cuts the earlier ones if the action is not greedy."""
-    if not rule.on_policy and mind.values[action] < highest(mind.values):
-        mind.visits = 0
-    mind.visits = min(mind.visits + 1, rule.trace_length)
-    mind.latest = (mind.latest + 1) % LONGEST_TRACE
-    mind.visited_actions[mind.latest] = action
-    for t in range(len(mind.tiles)):
-        mind.visited_tiles[mind.latest, t] = mind.tiles[t]
+    if not rule.on_policy and state.values[action] < highest(state.values):
+        state.visits = 0
+    state.visits = min(state.visits + 1, rule.trace_length)
+    state.latest = (state.latest + 1) % LONGEST_TRACE
+    state.visited_actions[state.latest] = action
+    for t in range(len(state.tiles)):
+        state.visited_tiles[state.latest, t] = state.tiles[t]
 
 
 @kernel
-def forget(mind: Record) -> None:
+def clear_traces(state: Record) -> None:
     """Clear the traces, between episodes."""
-    mind.visits = 0
+    state.visits = 0

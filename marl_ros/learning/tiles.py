@@ -15,8 +15,8 @@ import numpy as np
 from marl_ros.arrays import Floats, Ints, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.errors import InputError, suggest
-from marl_ros.learning.rows import add_row
 from marl_ros.learning.settings import Grid
+from marl_ros.learning.simd import add_row
 
 MAX_ROWS = 2**31 - 1
 

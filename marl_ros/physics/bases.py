@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from marl_ros.arrays import Floats
 from marl_ros.physics.bullet import Bullet
-from marl_ros.tasks.bases import QW, QZ, Base, within_limits, yaw
+from marl_ros.robots.bases import QW, QZ, Base, within_limits, yaw
 
 WHEELS = ("wheel_left_joint", "wheel_right_joint")
 TIME_STEP = 1 / 60  # s, for `Bullet`: slow wheels on a flat floor need no finer one

@@ -12,17 +12,7 @@ from marl_ros.arrays import Floats
 
 if TYPE_CHECKING:
     from marl_ros.tasks.task import Task
-    from marl_ros.training.loop import Referee
-
-INTERFACES = {
-    "arm": "marl_ros.ros.arm.interface:INTERFACE",
-    "formation": "marl_ros.ros.formation.interface:INTERFACE",
-    "soccer": "marl_ros.ros.soccer.interface:INTERFACE",
-}
-# What else runs in an agent's node. It is built from the node, the task and the agent's name, and
-# is called with each percept.
-AIDES = {"formation": "marl_ros.ros.formation.auction:Bidder"}
-PLAIN = "marl_ros.ros.plain:INTERFACE"  # for tasks that have no robots' topics of their own
+    from marl_ros.training.loop import Runner
 
 
 def to_stamp(nanoseconds: int) -> Time:
@@ -33,7 +23,7 @@ def from_stamp(stamp: Time) -> int:
     return int(stamp.sec * 10**9 + stamp.nanosec)
 
 
-class Link(ABC):
+class RobotClient(ABC):
     """The supervisor's end of the robots' topics. Times are in nanoseconds."""
 
     on_reading: Callable[[], None]  # to be called whenever `sensed_at` moves on
@@ -52,7 +42,7 @@ class Link(ABC):
         """Make the world's `command` one that keeps the robots where they are."""
 
 
-class Face(ABC):
+class SimulatorBridge(ABC):
     """The simulator's end of the robots' topics, which is what real robots show too."""
 
     on_command: Callable[[int], None]  # to be called with the stamp of each whole command
@@ -66,7 +56,7 @@ class Face(ABC):
         """Publish the world's `sensed`."""
 
 
-class Operator:
+class GoalHandler:
     """A user's requests. The first one ends the random episodes and their resets."""
 
     in_charge = False
@@ -94,20 +84,20 @@ class Display:
 
 class Interface(NamedTuple):
     sensor_topic: Callable[[Any], str]  # of a task: one that only its driver publishes
-    link: Callable[[Node, Any, Any], Link]  # from the node, the task and its world
-    face: Callable[[Node, Any, Any], Face]
-    operator: Callable[[Node, Any, Any], Operator] = lambda *_: Operator()
-    display: Callable[[Node, Any, "Referee"], Display] = lambda *_: Display()
+    link: Callable[[Node, Any, Any], RobotClient]  # from the node, the task and its world
+    face: Callable[[Node, Any, Any], SimulatorBridge]
+    goal_handler: Callable[[Node, Any, Any], GoalHandler] = lambda *_: GoalHandler()
+    display: Callable[[Node, Any, "Runner"], Display] = lambda *_: Display()
     rviz: Callable[[Any], dict[str, Any]] | None = None  # a task's RViz configuration
 
 
 def interface_for(task: "Task[Any]") -> Interface:
-    interface: Interface = pkgutil.resolve_name(INTERFACES.get(task.name, PLAIN))
+    interface: Interface = pkgutil.resolve_name(task.interface)
     return interface
 
 
-def aide_for(node: Node, task: "Task[Any]", agent: str) -> Callable[[Floats], None]:
-    if task.name not in AIDES:
+def plugin_for(node: Node, task: "Task[Any]", agent: str) -> Callable[[Floats], None]:
+    if not task.plugin:
         return lambda percept: None
-    aide: Callable[[Floats], None] = pkgutil.resolve_name(AIDES[task.name])(node, task, agent)
-    return aide
+    plugin: Callable[[Floats], None] = pkgutil.resolve_name(task.plugin)(node, task, agent)
+    return plugin

@@ -4,11 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from marl_ros.config import Settings
 from marl_ros.coordination.topics import RosName
-from marl_ros.documents import Settings
 
 SHORTEST_TIMEOUT = 0.25  # s
 TIMEOUT_STEPS = 2.5
+
+# For `Task.drivers`.
+ARM_DRIVERS = {
+    "ros2_control": "marl_ros.ros.drivers.ros2_control.driver:Ros2Control",
+    "feetech": "marl_ros.ros.drivers.feetech.driver:Feetech",
+}
+BASE_DRIVERS = {"diff_drive": "marl_ros.ros.drivers.diff_drive.driver:DiffDrive"}
 
 
 class HardwareSettings(Settings):

@@ -6,25 +6,19 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from marl_ros.config import parse_yaml, read_yaml, validate
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.full_graph import widened
 from marl_ros.coordination.learners import LEARNERS
-from marl_ros.coordination.pruning import Pruning
-from marl_ros.documents import parse_yaml, read_yaml, validate
+from marl_ros.coordination.learners.pruning import Pruning
 from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
 from marl_ros.tasks.task import Task
 
-TASKS = {  # each has its defaults in config/
-    "arm": "marl_ros.tasks.arm.task:Arm",
-    "soccer": "marl_ros.tasks.soccer.task:Soccer",
-    "formation": "marl_ros.tasks.formation.task:Formation",
-    "pursuit": "marl_ros.tasks.pursuit.task:Pursuit",
-    "capture": "marl_ros.tasks.pursuit.task:Capture",
-    "matrix": "marl_ros.tasks.payoffs:Matrix",
-    "planted": "marl_ros.tasks.payoffs:Planted",
-}
-VARIANTS = ("planar",)  # shipped scenarios that change some of a task's defaults
+_SCENARIOS = Path(__file__).parents[1] / "scenarios"
+TASKS = tuple(folder.name for folder in pkgutil.iter_modules([str(_SCENARIOS)]))
+# Shipped scenarios that change some of a task's defaults.
+VARIANTS = tuple(sorted({file.stem for file in shipped("config").glob("*.yaml")} - set(TASKS)))
 
 Document = Mapping[str, Any]
 
@@ -49,9 +43,8 @@ def load_task(
         raise InputError(f"no scenario '{scenario}'; {suggest(scenario, [*TASKS, *VARIANTS])}")
     if "task" not in own:
         raise InputError(f"{scenario}: task: missing; {suggest('', TASKS)}")
-    name = str(own["task"])
-    task_class = _task_class(name, scenario)
-    defaults = read_yaml(shipped("config", f"{name}.yaml")) if name in TASKS else {}
+    task_class = _task_class(str(own["task"]), scenario)
+    defaults = read_yaml(task_class.defaults) if task_class.defaults else {}
     own = _anchored(own, task_class.path_keys, path.parent)
     return stored_task(reduce(merged, [defaults, trained_with or {}, own]), changes, scenario)
 
@@ -94,7 +87,8 @@ def _task_class(name: str, source: str) -> type[Task[Any]]:
     if name not in TASKS and ":" not in name:
         raise InputError(f"{source}: task: no '{name}'; {suggest(name, TASKS)}")
     try:
-        found = pkgutil.resolve_name(TASKS.get(name, name))
+        in_folder = f"marl_ros.scenarios.{name}.task:{name.title()}"
+        found = pkgutil.resolve_name(in_folder if name in TASKS else name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"{source}: task: cannot load '{name}': {error}") from error
     if not (isinstance(found, type) and issubclass(found, Task)):

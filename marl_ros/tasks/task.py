@@ -1,4 +1,4 @@
-"""What a task supplies. It knows nothing of learners, PyBullet or ROS."""
+"""What a task supplies. It imports nothing of PyBullet or ROS."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class TaskSettings(TeamSettings):
 
 
 class World(Protocol):
-    """A task's referee and fast model: a named tuple with `@kernels` methods.
+    """A task's rules and fast model: a named tuple with `@kernels` methods.
 
     A step is `perceive`, the agents' turns, `actuate`, and then whatever turns `command` into the
     next `sensed`: `advance`, PyBullet or a robot. Those two arrays are all that robots touch.
@@ -99,6 +99,14 @@ class Task(ABC, Generic[OwnSettings]):
     learners: ClassVar[Mapping[str, type[Learner]]] = LEARNERS  # those that `--learner` may name
     team_reward: ClassVar[bool] = False  # whether `perceive` gives every agent the same reward
     adaptable: ClassVar[Sequence[str]] = ()  # the keys of `signature` that `--adapt` lets differ
+    defaults: ClassVar[Path | None] = None  # a scenario file that every other one adds to
+
+    # These parts are named as `package.module:name`, and imported only when they are needed.
+    simulator: ClassVar[str | None] = None  # on PyBullet: made from (task, world, gui)
+    interface: ClassVar[str] = "marl_ros.ros.robots.plain:INTERFACE"  # its `Interface` over ROS
+    # What else runs in an agent's node: made from (node, task, agent), called with each percept.
+    plugin: ClassVar[str | None] = None
+    drivers: ClassVar[Mapping[str, str]] = {}  # each `Driver` of real robots, by its name
 
     agents: Sequence[str]  # their names, which are valid in ROS
     spec: AgentSpec

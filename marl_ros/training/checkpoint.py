@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt
 
 import marl_ros
-from marl_ros.documents import validate
+from marl_ros.config import validate
 from marl_ros.errors import InputError
 from marl_ros.files import locked, replacing
 
 FORMAT = 1
 SUFFIX = ".marl"
 
-Knowledge = dict[str, NDArray[Any]]
+StateDict = dict[str, NDArray[Any]]
 
 
 class Header(BaseModel):
@@ -38,14 +38,14 @@ class Header(BaseModel):
 @dataclass
 class Checkpoint:
     header: Header
-    agents: dict[str, Knowledge]
+    agents: dict[str, StateDict]
     source: str = "the policy"  # what errors call it
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {
             f"{agent}/{key}": array
-            for agent, knowledge in self.agents.items()
-            for key, array in knowledge.items()
+            for agent, state_dict in self.agents.items()
+            for key, array in state_dict.items()
         }
         document = self.header.model_dump(mode="json") | {"arrays": list(arrays)}
         header = np.frombuffer(json.dumps(document).encode(), np.uint8)
@@ -82,7 +82,7 @@ def load(path: str | Path) -> Checkpoint:
         raise InputError(f"{path}: not a whole checkpoint, but cut short or damaged") from error
     if written_as != FORMAT:
         raise InputError(f"{path}: checkpoint format {written_as} needs a newer marl_ros")
-    agents: dict[str, Knowledge] = {}
+    agents: dict[str, StateDict] = {}
     for name, array in arrays.items():
         agent, _, key = name.rpartition("/")
         agents.setdefault(agent, {})[key] = array

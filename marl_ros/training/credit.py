@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from marl_ros.arrays import Floats, Ints, Records
 from marl_ros.compiling import kernel, kernels
-from marl_ros.coordination.agent import FIRST, NOBODY, Desks
+from marl_ros.coordination.agent import FIRST, NOBODY, Mailboxes
 from marl_ros.tasks.task import Task, World
 
 Bytes = NDArray[np.uint8]
@@ -95,7 +95,7 @@ def _imagine(credit: Counterfactual) -> float:
     return mean_reward(credit.percepts, credit.shadow.order)
 
 
-def credit_for(task: Task[Any], world: World, desks: Desks) -> Credit:
+def credit_for(task: Task[Any], world: World, mailboxes: Mailboxes) -> Credit:
     kind = task.settings.credit
     alone = kind == "local" and task.team_reward
     if not alone and kind != "difference":
@@ -110,8 +110,8 @@ def credit_for(task: Task[Any], world: World, desks: Desks) -> Credit:
         shadow=shadow,
         originals=originals,
         copies=copies,
-        percepts=desks.percepts.copy(),
-        decisions=desks.decisions.copy(),
+        percepts=mailboxes.percepts.copy(),
+        decisions=mailboxes.decisions.copy(),
         rewards=np.zeros(len(task.agents) + 1),
     )
 

@@ -9,7 +9,7 @@ from marl_ros.coordination.agent import NOBODY
 from marl_ros.coordination.topics import edge_topic
 from marl_ros.tasks.task import Task
 from marl_ros.training.evaluation import Policy, play_episodes
-from marl_ros.training.loop import Referee
+from marl_ros.training.loop import Runner
 
 
 def edges_in_play(
@@ -20,15 +20,15 @@ def edges_in_play(
     accepted: Counter[tuple[int, int]] = Counter()
     steps = 0
 
-    def count(referee: Referee, *_: object) -> None:
+    def count(runner: Runner, *_: object) -> None:
         nonlocal steps
         steps += 1
-        parents = referee.desks.percepts["parents"]
+        parents = runner.mailboxes.percepts["parents"]
         for child, port in np.argwhere(parents != NOBODY).tolist():
-            if child in referee.world.order:
+            if child in runner.world.order:
                 edge = int(parents[child, port]), child
                 used[edge] += 1
-                accepted[edge] += int(referee.desks.decisions["followed"][child] == edge[0])
+                accepted[edge] += int(runner.mailboxes.decisions["followed"][child] == edge[0])
 
     play_episodes(task, policy, episodes, seed, "model", watch=count)
     names, topic = task.agents, task.settings.topic

@@ -11,17 +11,17 @@ from marl_ros.arrays import Records
 from marl_ros.compiling import bound
 from marl_ros.coordination.agent import TERMINAL
 from marl_ros.errors import InputError
-from marl_ros.physics.plant import Plant
+from marl_ros.physics.simulator import Simulator
 from marl_ros.tasks.scenario import learner_for
 from marl_ros.tasks.task import Task
 from marl_ros.training import loop
 from marl_ros.training.checkpoint import Checkpoint
-from marl_ros.training.plants import choose_backend, open_plant
 from marl_ros.training.policy import restore, seat_rivals
-from marl_ros.training.trainer import referee
+from marl_ros.training.simulators import choose_backend, open_simulator
+from marl_ros.training.trainer import runner
 
 Policy = Checkpoint | Literal["baseline", "random"]
-Watcher = Callable[[loop.Referee, Plant, int], None]  # told of each step, and of its episode
+Watcher = Callable[[loop.Runner, Simulator, int], None]  # told of each step, and of its episode
 
 
 def rollout(task: Task[Any], policy: Policy, seed: int, commands: bool = True) -> loop.Rollout:
@@ -35,7 +35,7 @@ def rollout(task: Task[Any], policy: Policy, seed: int, commands: bool = True) -
     else:
         seat_rivals(task, learner, team, agents)
     sweeps = 0 if policy == "baseline" else learner.sweeps
-    return loop.Rollout(referee(task, learner, commands), team, sweeps)
+    return loop.Rollout(runner(task, learner, commands), team, sweeps)
 
 
 def play_episodes(
@@ -49,24 +49,24 @@ def play_episodes(
 ) -> Records:
     """Each episode's outcome. One seed gives every policy and back end the same episodes."""
     playing = rollout(task, policy, seed, commands)
-    world = playing.referee.world
+    world = playing.runner.world
     outcomes = np.zeros(episodes, world.outcome.dtype)
     if choose_backend(task, backend) == "model" and watch is None:
         bound(loop.play, playing, outcomes)(seed, 0, False, episodes, sys.maxsize)
         return outcomes
     begin, step = bound(loop.begin, world), bound(loop.step, playing)
-    with closing(open_plant(task, world, backend)) as plant:
+    with closing(open_simulator(task, world, backend)) as simulator:
         for episode in range(episodes):
             begin(seed, episode, False)
-            plant.reset()
+            simulator.reset()
             while True:
                 phase = step()
                 if watch:
-                    watch(playing.referee, plant, episode)
+                    watch(playing.runner, simulator, episode)
                 if phase >= TERMINAL:
                     break
-                plant.step()
-                if plant.touched:
+                simulator.step()
+                if simulator.touched:
                     world.outcome["contacts"] += 1
             outcomes[episode] = world.outcome[0]
     return outcomes

@@ -75,7 +75,7 @@ def restore(
         name = task.agents[agent]
         teacher = task.teacher(name, list(checkpoint.agents))
         if teacher is not None:
-            _teach(checkpoint, teacher, name, learner.knowledge(team, row), learner.optional)
+            _teach(checkpoint, teacher, name, learner.state_dict(team, row), learner.optional)
     seat_rivals(task, learner, team, agents)
 
 
@@ -90,17 +90,17 @@ def seat_rivals(task: Task[Any], learner: Learner, team: Team, agents: Sequence[
             teacher = task.teacher(part, list(opened(path).agents))
             if teacher is None:
                 raise InputError(f"{path}: it has nobody to play as {name}")
-            _teach(opened(path), teacher, name, learner.knowledge(team, row), learner.optional)
+            _teach(opened(path), teacher, name, learner.state_dict(team, row), learner.optional)
 
 
 def _teach(
     checkpoint: Checkpoint,
     teacher: str,
     name: str,
-    knowledge: Mapping[str, NDArray[Any]],
+    state_dict: Mapping[str, NDArray[Any]],
     optional: Sequence[str],
 ) -> None:
-    for key, array in knowledge.items():
+    for key, array in state_dict.items():
         stored = checkpoint.agents[teacher].get(key)
         if stored is None and key in optional:
             continue

@@ -22,15 +22,15 @@ LONGEST_STRETCH = 1_000_000  # agent-steps, so that Ctrl-C is answered promptly
 MOST_EPISODES_AT_ONCE = 50_000
 
 
-def referee(task: Task[Any], learner: Learner, commands: bool = True) -> loop.Referee:
-    world, desks = task.world(), learner.desks(len(task.agents))
-    return loop.Referee(
+def runner(task: Task[Any], learner: Learner, commands: bool = True) -> loop.Runner:
+    world, mailboxes = task.world(), learner.mailboxes(len(task.agents))
+    return loop.Runner(
         world=world,
-        desks=desks,
+        mailboxes=mailboxes,
         connected=commands and learner.uses_graph,
         tally=np.zeros(1, loop.TALLY),
         wiring=learner.wiring,
-        credit=credit_for(task, world, desks),
+        credit=credit_for(task, world, mailboxes),
         own_ports=own_ports(task.spec),
     )
 
@@ -88,7 +88,7 @@ class Trainer:
 
     def stretches(self, episodes: int | None = None) -> Iterator[Header]:
         """Compile, then follow the plan or play just so many episodes, a stretch at a time."""
-        watcher = referee(self.task, self.learner)
+        watcher = runner(self.task, self.learner)
         outcomes = np.zeros(MOST_EPISODES_AT_ONCE, watcher.world.outcome.dtype)
         play = bound(loop.play, loop.Rollout(watcher, self.team, self.learner.sweeps), outcomes)
         return self._follow(play, outcomes, watcher.tally, episodes)
@@ -117,7 +117,7 @@ class Trainer:
     def checkpoint(self) -> Checkpoint:
         """A copy of all that has been learned."""
         agents = {
-            name: {key: a.copy() for key, a in self.learner.knowledge(self.team, row).items()}
+            name: {key: a.copy() for key, a in self.learner.state_dict(self.team, row).items()}
             for row, name in enumerate(self.task.agents)
         }
         return Checkpoint(self.header.model_copy(deep=True), agents)

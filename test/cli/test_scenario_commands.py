@@ -20,10 +20,10 @@ def test_from_training_to_pictures(cli):
     assert cli.result("eval", moved, "--episodes", 30) == result
 
     assert Image.open(cli.folder / cli.result("plot", moved)["figure"]).size > (1000, 0)
-    film = Image.open(cli.folder / cli.result("render", moved, "--episodes", 1)["gif"])
-    first = np.array(film.convert("RGB"))
-    film.seek(film.n_frames - 1)
-    assert np.any(first != np.array(film.convert("RGB")), axis=2).mean() > 0.005
+    recorder = Image.open(cli.folder / cli.result("render", moved, "--episodes", 1)["gif"])
+    first = np.array(recorder.convert("RGB"))
+    recorder.seek(recorder.n_frames - 1)
+    assert np.any(first != np.array(recorder.convert("RGB")), axis=2).mean() > 0.005
 
     edges = cli.result("graph", moved, "--out", "graph.dot")["edges"]
     assert edges[0]["command_topic"] == "/arm/shoulder_pan/to/shoulder_lift/command"

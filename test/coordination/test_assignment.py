@@ -8,10 +8,10 @@ import pytest
 from marl_ros.compiling import compiled
 from marl_ros.coordination.addressees import AddresseeLearner
 from marl_ros.coordination.agent import NOBODY
-from marl_ros.coordination.assignment import FORBIDDEN, assign, workspace
 from marl_ros.coordination.contract_events import Announce, Unallotted
 from marl_ros.coordination.contract_net import Contractor, settle
 from marl_ros.coordination.joint_award import JointManager
+from marl_ros.coordination.solvers.assignment import FORBIDDEN, assign, workspace
 
 
 def random_costs(seed):

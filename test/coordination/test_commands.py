@@ -8,9 +8,9 @@ import pytest
 from marl_ros.arrays import record
 from marl_ros.compiling import kernels
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, TRUNCATED, AgentSpec
-from marl_ros.coordination.commands import Commands
+from marl_ros.coordination.learners.commands import Commands
+from marl_ros.coordination.scheduler import Message, Scheduler, StaleError, StepStamp
 from marl_ros.coordination.settings import TeamSettings
-from marl_ros.coordination.turns import Letter, Moment, StaleError, Turns
 
 ALPHA, GAMMA = 0.5, 0.9
 OWN_VALUES = [4.0, 3.0, 0.0]  # the receiver's: action 1 is a quarter of the way from best to worst
@@ -44,23 +44,23 @@ class Pair:
         self.boss, self.hand = (self.learner.team([n], 0, True, False) for n in (0, 1))
         self.boss.command_tables[0, 0, 0, proposal] = 1
         self.hand.tables[0, 0] = OWN_VALUES
-        self.turns = [Turns(self.learner, team) for team in (self.boss, self.hand)]
+        self.turns = [Scheduler(self.learner, team) for team in (self.boss, self.hand)]
         self.steps = 0
 
     def step(self, phase, reward=0.0):
         """Returns the receiver's decision and its evaluation."""
-        percepts = self.learner.desks(2).percepts
+        percepts = self.learner.mailboxes(2).percepts
         percepts["phase"], percepts["reward"] = phase, reward
         percepts["parents"][:, 0], percepts["children"][:, 0] = (NOBODY, 0), (1, NOBODY)
         boss, hand = self.turns
         for turns, percept in zip(self.turns, percepts.view(float).reshape(2, -1), strict=True):
-            turns.perceive(Moment(0, self.steps), percept)
+            turns.perceive(StepStamp(0, self.steps), percept)
         self.steps += 1
         assert not list(hand.proceed()), "the receiver waits for its command"
         command, _ = boss.proceed()
-        hand.receive(Letter(command.moment, 0, command.body))
+        hand.receive(Message(command.step_stamp, 0, command.body))
         decided, evaluation = hand.proceed()
-        boss.receive(Letter(evaluation.moment, 1, evaluation.body))
+        boss.receive(Message(evaluation.step_stamp, 1, evaluation.body))
         assert not list(boss.proceed())
         decision = decided.body.view(self.learner.spec.decision)[0]
         return decision, evaluation.body.view(self.learner.evaluation)[0]
@@ -99,11 +99,11 @@ def test_following_a_command_that_is_not_greedy_cuts_the_traces(proposal, traces
     pair = Pair(beta=1, proposal=proposal)
     for phase in (FIRST, MIDDLE, MIDDLE):
         pair.step(phase)
-    assert pair.hand.minds["visits"][0] == traces
+    assert pair.hand.learner_states["visits"][0] == traces
 
 
 def test_mail_for_a_past_step_is_stale():
     pair = Pair(beta=1, proposal=0)
     pair.step(FIRST)
     with pytest.raises(StaleError, match="episode 0 step 0"):
-        pair.turns[1].receive(Letter(Moment(0, 0), 0, np.zeros(3)))
+        pair.turns[1].receive(Message(StepStamp(0, 0), 0, np.zeros(3)))

@@ -1,4 +1,4 @@
-"""Each learner against its textbook formulas, with a node's `Turns` each and mail in any order."""
+"""Each learner against its textbook formulas, with a `Scheduler` each and mail in any order."""
 
 import random
 from itertools import product
@@ -10,10 +10,10 @@ from marl_ros.arrays import record
 from marl_ros.coordination import CoordinationGraph, variable_elimination
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, AgentSpec
 from marl_ros.coordination.learners import LEARNERS
+from marl_ros.coordination.scheduler import Message, Scheduler, StepStamp
 from marl_ros.coordination.settings import TeamSettings
-from marl_ros.coordination.turns import Letter, Moment, Turns
 from marl_ros.errors import InputError
-from marl_ros.tasks.payoffs import Player
+from marl_ros.scenarios.matrix.repeated_game import Player
 from marl_ros.tasks.scenario import load_task
 
 AGENTS, CHOICES, PORTS = 4, 3, 2  # an agent's state is a cue, of which there are as many as actions
@@ -36,8 +36,8 @@ class Council:
         )
         self.learner = LEARNERS[learner](SPEC, [f"a{k}" for k in range(AGENTS)], settings)
         teams = [self.learner.team([k], 0, learns=True, explores=True) for k in range(AGENTS)]
-        self.known = [self.learner.knowledge(team, 0) for team in teams]
-        self.turns = [Turns(self.learner, team) for team in teams]
+        self.known = [self.learner.state_dict(team, 0) for team in teams]
+        self.turns = [Scheduler(self.learner, team) for team in teams]
         self.random, self.steps, self.post = np.random.default_rng(0), 0, random.Random(0)
 
     def step(self, edges, phase=MIDDLE):
@@ -52,11 +52,11 @@ class Council:
         for k, turns in enumerate(self.turns):
             percepts["parents"][k] = _ports(i for i, j in edges if j == k)
             percepts["children"][k] = _ports(j for i, j in edges if i == k)
-            turns.perceive(Moment(0, self.steps), percepts[k : k + 1].view(float))
+            turns.perceive(StepStamp(0, self.steps), percepts[k : k + 1].view(float))
             mail += [(k, sent) for sent in turns.proceed()]
         while mail:
             sender, sent = mail.pop(self.post.randrange(len(mail)))
-            if isinstance(sent, Letter):
+            if isinstance(sent, Message):
                 self.turns[sent.neighbour].receive(sent._replace(neighbour=sender))
                 mail += [(sent.neighbour, more) for more in self.turns[sent.neighbour].proceed()]
             else:

@@ -14,8 +14,8 @@ from marl_ros.coordination import (
     max_plus_message,
     variable_elimination,
 )
-from marl_ros.coordination.elimination_plan import plan_elimination
-from marl_ros.coordination.message_plan import plan_messages
+from marl_ros.coordination.solvers.elimination_plan import plan_elimination
+from marl_ros.coordination.solvers.max_plus_plan import plan_messages
 from marl_ros.errors import InputError
 
 

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 
-from marl_ros.coordination.pruning import COUNT
+from marl_ros.coordination.learners.pruning import COUNT
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.edges import edges_in_play
 from marl_ros.training.trainer import train

@@ -11,20 +11,20 @@ from marl_ros.learning.tiles import read_values
 STATES, ACTIONS, ALPHA, GAMMA = 6, 3, 0.3, 0.9
 
 
-def replay(rule, minds, table, states, actions, rewards):
-    mind = minds[0]
+def replay(rule, learner_states, table, states, actions, rewards):
+    state = learner_states[0]
     for t in range(len(states)):
-        mind.tiles[0] = states[t]
-        read_values(table, mind.tiles, mind.values)
-        td.learn(rule, mind, table, rewards[t] + GAMMA * td.next_value(rule, mind, actions[t]))
-        td.remember(rule, mind, actions[t])
+        state.tiles[0] = states[t]
+        read_values(table, state.tiles, state.values)
+        td.learn(rule, state, table, rewards[t] + GAMMA * td.next_value(rule, state, actions[t]))
+        td.add_trace(rule, state, actions[t])
 
 
 def ours(experience, start, learns=True, **settings):
     settings = LearningSettings(discount=GAMMA, step_size=ALPHA, **settings)
     table = start.astype(np.float32)
-    minds = np.zeros(1, td.mind_type(1, ACTIONS))
-    compiled(replay)(td.rule(settings, learns), minds, table, *experience)
+    learner_states = np.zeros(1, td.learner_state_type(1, ACTIONS))
+    compiled(replay)(td.rule(settings, learns), learner_states, table, *experience)
     return table
 
 

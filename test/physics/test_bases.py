@@ -8,8 +8,8 @@ import pytest
 from marl_ros.files import shipped
 from marl_ros.physics.bases import TIME_STEP, Bases
 from marl_ros.physics.bullet import Bullet
-from marl_ros.tasks import bases
-from marl_ros.tasks.urdf import read_urdf
+from marl_ros.robots import bases
+from marl_ros.robots.urdf import read_urdf
 
 BASE, PERIOD, FULL_GRIP = bases.BaseSettings().base(), 0.1, (1.0, 1.0)
 

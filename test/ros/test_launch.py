@@ -80,8 +80,8 @@ def test_every_link_that_rviz_draws_resolves_to_map(cli, observer, scenario):
     from tf2_msgs.msg import TFMessage
     from urdf_parser_py.urdf import Robot
 
-    from marl_ros.ros import qos
     from marl_ros.ros.interface import interface_for
+    from marl_ros.ros.transport import qos
 
     task = load_task(scenario)
     process = launch(cli, scenario, "policy:=blank", "learn:=false")

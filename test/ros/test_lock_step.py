@@ -24,10 +24,10 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from marl_ros.compiling import bound
-from marl_ros.ros import qos
-from marl_ros.ros.bringup import plan
-from marl_ros.ros.request import Request
-from marl_ros.tasks.arm.world import pose_as_sensed
+from marl_ros.ros.bringup.plan import plan
+from marl_ros.ros.bringup.request import Request
+from marl_ros.ros.transport import qos
+from marl_ros.scenarios.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.trainer import Trainer, train
 

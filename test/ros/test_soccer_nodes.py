@@ -18,8 +18,8 @@ from geometry_msgs.msg import PointStamped, PoseStamped
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from marl_ros.ros import qos
-from marl_ros.tasks.soccer.sight import ROLES
+from marl_ros.ros.transport import qos
+from marl_ros.scenarios.soccer.sight import ROLES
 
 LESSONS = {
     "intercept": 90_000,

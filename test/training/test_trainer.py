@@ -70,11 +70,11 @@ def test_an_episode_in_pybullet_is_the_same_whatever_ran_before(arm, trained):
     def outcomes(disturbed):
         seen = []
 
-        def watch(referee, plant, episode):
+        def watch(runner, simulator, episode):
             if episode == 0 and disturbed:
-                referee.world.command[:] = referee.world.sensed + 0.1  # ends it at full speed
+                runner.world.command[:] = runner.world.sensed + 0.1  # ends it at full speed
             if episode == 1:
-                seen.append(referee.world.sensed.copy())
+                seen.append(runner.world.sensed.copy())
 
         play_episodes(arm, trained, 2, watch=watch)
         return seen

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import marl_ros
-from marl_ros.documents import parse_yaml
+from marl_ros.config import parse_yaml
 from marl_ros.errors import InputError
 from marl_ros.tasks.scenario import build_task, load_task
 from marl_ros.training.evaluation import evaluate
-from marl_ros.training.plants import choose_backend
 from marl_ros.training.policy import signature
+from marl_ros.training.simulators import choose_backend
 from marl_ros.training.trainer import train
 
 MOST_VARIANTS = 500

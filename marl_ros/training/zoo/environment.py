@@ -13,12 +13,12 @@ from marl_ros.arrays import Floats, Ints
 from marl_ros.compiling import bound
 from marl_ros.coordination.agent import NOBODY, TERMINAL, TRUNCATED, Body
 from marl_ros.errors import InputError
-from marl_ros.physics.film import SIZE
+from marl_ros.physics.gif import SIZE
 from marl_ros.tasks.scenario import learner_for, load_task
 from marl_ros.tasks.task import Task
 from marl_ros.training import loop
-from marl_ros.training.plants import open_plant
-from marl_ros.training.trainer import referee
+from marl_ros.training.simulators import open_simulator
+from marl_ros.training.trainer import runner
 
 Observations = dict[str, Floats]
 
@@ -28,22 +28,24 @@ def parallel_env(scenario: str, changes: Sequence[str] = (), **options: Any) -> 
     return TaskEnv(load_task(scenario, changes), **options)
 
 
-def _observe(watcher: loop.Referee, body: Body, features: Floats, rewards: Floats) -> int:
-    phase, desks = loop.open_step(watcher), watcher.desks
+def _observe(watcher: loop.Runner, body: Body, features: Floats, rewards: Floats) -> int:
+    phase, mailboxes = loop.open_step(watcher), watcher.mailboxes
     features[:], rewards[:] = 0, 0
     for agent in watcher.world.order:
         if agent != NOBODY:
-            body.describe(desks.percepts[agent].sight, desks.commands_in[agent], features[agent])
-            rewards[agent] = desks.percepts[agent].reward
+            body.describe(
+                mailboxes.percepts[agent].sight, mailboxes.commands_in[agent], features[agent]
+            )
+            rewards[agent] = mailboxes.percepts[agent].reward
     return phase
 
 
-def _act(watcher: loop.Referee, body: Body, actions: Ints, phase: int) -> None:
-    desks = watcher.desks
+def _act(watcher: loop.Runner, body: Body, actions: Ints, phase: int) -> None:
+    mailboxes = watcher.mailboxes
     for agent in range(len(actions)):
-        sight, decision = desks.percepts[agent].sight, desks.decisions[agent]
+        sight, decision = mailboxes.percepts[agent].sight, mailboxes.decisions[agent]
         decision.action, decision.followed = actions[agent], NOBODY
-        body.act(sight, desks.commands_in[agent], actions[agent], decision.control)
+        body.act(sight, mailboxes.commands_in[agent], actions[agent], decision.control)
     loop.close_step(watcher, phase)
 
 
@@ -64,9 +66,11 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
         size, count = len(task.spec.features), len(task.agents)
         self.observation_spaces = {name: Box(0, 1, (size,), np.float32) for name in task.agents}
         self.action_spaces = {name: Discrete(task.spec.actions) for name in task.agents}
-        watcher = referee(task, learner_for(task), commands=False)
+        watcher = runner(task, learner_for(task), commands=False)
         self._world, self._choices = watcher.world, range(task.spec.actions)
-        self._plant = open_plant(task, self._world, backend or (None if render_mode else "model"))
+        self._simulator = open_simulator(
+            task, self._world, backend or (None if render_mode else "model")
+        )
         self._features, self._rewards = np.zeros((count, size), np.float32), np.zeros(count)
         self._actions = np.zeros(count, int)
         self._begin = bound(loop.begin, self._world)
@@ -91,7 +95,7 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
         while self._phase >= TERMINAL:  # an episode may happen to start at its goal
             self._episode += 1
             self._begin(self._seed, self._episode, self._training)
-            self._plant.reset()
+            self._simulator.reset()
             self._phase = self._observe()
         self.agents = list(self.possible_agents)
         return self._observations(), {name: {} for name in self.agents}
@@ -106,8 +110,8 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
                 )
             self._actions[agent] = actions[name]
         self._act(self._phase)
-        self._plant.step()
-        if self._plant.touched:
+        self._simulator.step()
+        if self._simulator.touched:
             self._world.outcome["contacts"] += 1
         self._phase = self._observe()
         names, outcome = self.possible_agents, {}
@@ -123,10 +127,10 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
         )
 
     def render(self) -> NDArray[np.uint8] | None:
-        return self._plant.picture(*SIZE) if self.render_mode else None
+        return self._simulator.picture(*SIZE) if self.render_mode else None
 
     def close(self) -> None:
-        self._plant.close()
+        self._simulator.close()
 
     def _observations(self) -> Observations:
         return dict(zip(self.possible_agents, self._features.clip(0, 1), strict=True))

@@ -8,14 +8,14 @@ import numpy as np
 
 from marl_ros.arrays import Floats
 from marl_ros.compiling import bound
+from marl_ros.config import validate
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, TRUNCATED, Team
-from marl_ros.documents import validate
 from marl_ros.errors import InputError, suggest
 from marl_ros.tasks.scenario import merged
 from marl_ros.training import checkpoint, loop
 from marl_ros.training.checkpoint import Checkpoint
 from marl_ros.training.evaluation import rollout
-from marl_ros.training.trainer import Trainer, log_stretch, referee, stretch_length
+from marl_ros.training.trainer import Trainer, log_stretch, runner, stretch_length
 from marl_ros.training.zoo.outside import Outside, OutsideSettings
 from marl_ros.training.zoo.survey import numbers, survey
 
@@ -56,7 +56,7 @@ class ZooTeam:
     def train(self, episodes: int) -> Floats:
         """Learn for some more episodes, and return the agents' mean return in each."""
         trainer, header = self._trainer, self._trainer.header
-        watcher = referee(self.task, trainer.learner)
+        watcher = runner(self.task, trainer.learner)
         step = self._stepper(watcher, trainer.team)
         outcomes, logged, first = (
             np.zeros(episodes, watcher.world.outcome.dtype),
@@ -75,15 +75,15 @@ class ZooTeam:
     def evaluate(self, episodes: int, seed: int = 0) -> Floats:
         """The agents' mean return in each of some other episodes, with no exploration."""
         playing = rollout(self.task, self._trainer.checkpoint(), seed)
-        step = self._stepper(playing.referee, playing.team)
+        step = self._stepper(playing.runner, playing.team)
         return np.array(
-            [self._play(playing.referee, step, _seed(seed, k, 0)) for k in range(episodes)]
+            [self._play(playing.runner, step, _seed(seed, k, 0)) for k in range(episodes)]
         )
 
-    def _stepper(self, watcher: loop.Referee, team: Team) -> Any:
+    def _stepper(self, watcher: loop.Runner, team: Team) -> Any:
         return bound(loop.step, loop.Rollout(watcher, team, self._trainer.learner.sweeps))
 
-    def _play(self, watcher: loop.Referee, step: Any, seed: int) -> float:
+    def _play(self, watcher: loop.Runner, step: Any, seed: int) -> float:
         env, world = self.env, watcher.world
         observations, _ = env.reset(seed=seed)
         self._show(world, observations, {}, dict.fromkeys(env.agents, FIRST))

@@ -16,11 +16,11 @@ from nav_msgs.msg import Odometry, Path
 from std_msgs.msg import Float64MultiArray, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
-from marl_ros.ros.formation.auction import BURSTS
-from marl_ros.ros.formation.interface import rviz
-from marl_ros.ros.parameters import Parameters
-from marl_ros.ros.planning import PlannedNode
-from marl_ros.ros.processes import share_processes
+from marl_ros.ros.bringup.launch_plan import PlannedNode
+from marl_ros.ros.bringup.processes import share_processes
+from marl_ros.ros.nodes.parameters import Parameters
+from marl_ros.scenarios.formation.ros.auction import BURSTS
+from marl_ros.scenarios.formation.ros.interface import rviz
 
 
 def pose(x, y, yaw=0.0, frame="map"):

@@ -1,0 +1,1 @@
+"""The best joint action on a coordination graph, and the cheapest assignment."""

@@ -1,0 +1,36 @@
+"""The interface of anything that simulates a task's robots."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marl_ros.errors import InputError
+
+BACKENDS = ("pybullet", "model")
+
+
+class Simulator(ABC):
+    """Works on one world: reads its `command`, and writes its `sensed`."""
+
+    touched = False  # whether the last step had a contact that the task forbids
+    steps_per_frame = 1  # in a film
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Put the robots, at rest, where the episode just begun has them."""
+
+    @abstractmethod
+    def step(self) -> None:
+        """Follow the command for one period."""
+
+    def picture(self, width: int, height: int) -> NDArray[np.uint8]:
+        """The scene, as rows of RGB."""
+        raise InputError("the fast model draws no pictures; use PyBullet")
+
+    def caption(self) -> str:
+        """A few words on how the episode stands."""
+        return ""
+
+    def close(self) -> None:  # noqa: B027 (most plants hold nothing)
+        """Release the simulator."""

@@ -1,0 +1,1 @@
+"""Robots' models and safety filters, which any task can use."""

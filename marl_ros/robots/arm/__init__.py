@@ -1,0 +1,1 @@
+"""A serial arm: its kinematics, collision model and safety filter."""

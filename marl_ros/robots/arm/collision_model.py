@@ -1,0 +1,158 @@
+"""The capsules around an arm's links, and which of them the safety filter has to watch."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+from urdf_parser_py import urdf
+
+from marl_ros.arrays import Floats, Records
+from marl_ros.compiling import compiled
+from marl_ros.errors import InputError
+from marl_ros.robots.arm import chain as kinematics
+from marl_ros.robots.arm.chain import CAPSULE, PAIR, Chain, blank_frames
+from marl_ros.robots.arm.shapes import Capsule, complete_link, enclose
+from marl_ros.robots.urdf import placement
+from marl_ros.robots.vectors import Vector
+
+STAND_IN_RADIUS = 0.03  # of the arm's length, for links without a shape
+MARGIN = 0.005  # of the arm's length: what the safety filter keeps clear
+SURVEYED_POSES = 4000
+BY_DESIGN = 0.98  # shapes that touch in this share of poses are built that way, and not watched
+
+
+class CollisionModel:
+    """`body_of` and `link_in_body` give each link's body, and its place there."""
+
+    def __init__(
+        self,
+        robot: urdf.Robot,
+        body_of: Mapping[str, int],
+        link_in_body: Mapping[str, Floats],
+        joints: Records,
+        tip: Vector,
+        length: float,
+    ) -> None:
+        self._joints, self._tip, self.margin = joints, tip, MARGIN * length
+        self._enclose_links(robot, body_of, link_in_body, STAND_IN_RADIUS * length)
+        self.reach = self._survey()
+
+    def chain(self) -> Chain:
+        """A chain with frames of its own."""
+        frames, capsules = blank_frames(len(self._joints)), self._capsules.copy()
+        return Chain(self._joints, frames, capsules, self._pairs, self._tip, self.margin)
+
+    def padded_chain(self, margin: float) -> Chain:
+        """A chain that keeps a wider margin, but for parts that are built too close for it."""
+        chain, extra = self.chain()._replace(pairs=self._pairs.copy()), max(margin - self.margin, 0)
+        for parts, usual in zip((chain.capsules, chain.pairs), self._usual_room, strict=True):
+            parts["padding"] = np.clip((usual - self.margin) / 2, 0, extra)
+        return chain
+
+    def bound_sweeps(self, spans: Floats) -> None:
+        """Find how fast each capsule can near the table, and each pair one another.
+
+        `spans` are the bodies' greatest lengths. The joints must have their steps by now.
+        """
+        joints, capsules = self._joints, self._capsules
+        speeds = np.zeros((len(capsules), len(joints)))  # of each capsule, due to each joint
+        for speed, capsule in zip(speeds, capsules, strict=True):
+            body = int(capsule["body"])
+            farthest = np.linalg.norm([capsule["start"], capsule["end"]], axis=1).max()
+            for j in range(body):
+                lever = 1.0 if joints["slides"][j] else spans[j : body - 1].sum() + farthest
+                speed[j] = lever * joints["step"][j]
+        # A height falls below its chord by no more than its acceleration allows.
+        turns = np.where(joints["slides"], 0.0, joints["step"])
+        turns[0] *= abs(joints["axes"][0, 2, 2]) < 1 - 1e-9
+        capsules["sweep"] = speeds @ (np.cumsum(turns) - turns / 2) + 1e-9
+        for pair in self._pairs:
+            inner, outer = sorted(
+                (pair["first"], pair["second"]), key=lambda c: capsules["body"][c]
+            )
+            pair["sweep"] = speeds[outer, capsules["body"][inner] :].sum() + 1e-9
+
+    def _enclose_links(
+        self,
+        robot: urdf.Robot,
+        body_of: Mapping[str, int],
+        link_in_body: Mapping[str, Floats],
+        stand_in_radius: float,
+    ) -> None:
+        """Wrap every link in capsules, and pair those of bodies that no joint joins."""
+        found: list[tuple[int, Capsule]] = []
+        self._capsule_links: list[set[str]] = []
+        shapes = []
+        for link in robot.links:
+            carried = [robot.joint_map[j] for j, _ in robot.child_map.get(link.name, [])]
+            is_a_frame = link.name == robot.get_root() and not link.visuals and not link.collisions
+            ends = [] if is_a_frame else [placement(joint.origin)[:3, 3] for joint in carried]
+            complete_link(link, ends, stand_in_radius)
+            shapes += [
+                (link.name, enclose(c).moved(link_in_body[link.name])) for c in link.collisions
+            ]
+        for name, capsule in sorted(shapes, key=lambda shape: -_extent(shape[1])):
+            body = body_of[name]
+            around = [k for k, (b, big) in enumerate(found) if b == body and big.contains(capsule)]
+            if around:
+                self._capsule_links[around[0]].add(name)
+            else:
+                found.append((body, capsule))
+                self._capsule_links.append({name})
+        self._capsules = np.zeros(len(found), CAPSULE)
+        for out, (body, capsule) in zip(self._capsules, found, strict=True):
+            out["body"] = body
+            out["start"], out["end"], out["radius"] = capsule
+        pairs = combinations(range(len(found)), 2)
+        self._pairs = np.array(
+            [(a, b, 0, 0) for a, b in pairs if abs(found[a][0] - found[b][0]) > 1], PAIR
+        )
+
+    def _survey(self) -> float:
+        """Find from random poses which shapes to watch, and return the arm's reach."""
+        shape = (SURVEYED_POSES, len(self._joints))
+        poses = np.random.default_rng(0).uniform(
+            self._joints["lower"], self._joints["upper"], shape
+        )
+        tips, heights, gaps = compiled(_measure)(self.chain(), poses)
+        meets_table = (heights < self.margin).mean(axis=0) < BY_DESIGN
+        meets_table &= self._capsules["body"] > 0
+        watched = (gaps < self.margin).mean(axis=0) < BY_DESIGN
+        self.table_links = self._links(~meets_table)
+        self.touching_links = {
+            frozenset((one, other))
+            for first, second, *_ in self._pairs[~watched].tolist()
+            for one in self._capsule_links[first]
+            for other in self._capsule_links[second]
+        }
+        self._capsules["meets_table"], self._pairs = meets_table, self._pairs[watched]
+        clear = (np.hstack([heights[:, meets_table], gaps[:, watched]]) >= self.margin).all(axis=1)
+        middle = np.abs(poses - poses.mean(axis=0)) < np.ptp(poses, axis=0) * 0.4
+        if not (clear & middle.all(axis=1)).any():
+            raise InputError("no pose near mid-range is clear of the table (z = 0) and of the arm")
+        self._usual_room = [np.median(room[clear], axis=0) for room in (heights, gaps[:, watched])]
+        self.landmarks: Floats = tips[:4]  # the tip in a few fixed poses, to tell arms apart
+        return float(np.linalg.norm(tips - self._joints["origin"][0], axis=1).max())
+
+    def _links(self, chosen: Records) -> set[str]:
+        return set().union(*(self._capsule_links[c] for c in np.flatnonzero(chosen)))
+
+
+def _extent(capsule: Capsule) -> float:
+    return float(np.linalg.norm(capsule.end - capsule.start) / 2 + capsule.radius)
+
+
+def _measure(chain: Chain, poses: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pose's tip, capsule heights and gaps."""
+    tips = np.empty((len(poses), 3))
+    heights = np.empty((len(poses), len(chain.capsules)))
+    gaps = np.empty((len(poses), len(chain.pairs)))
+    for i in range(len(poses)):
+        kinematics.pose(chain, poses[i])
+        kinematics.place_capsules(chain)
+        tips[i, 0], tips[i, 1], tips[i, 2] = kinematics.tip_in_base(chain)
+        for c in range(len(chain.capsules)):
+            heights[i, c] = kinematics.height(chain, c)
+        for p in range(len(chain.pairs)):
+            gaps[i, p] = kinematics.gap(chain, p, np.inf)
+    return tips, heights, gaps

@@ -1,0 +1,98 @@
+"""The node that runs on a robot, between the team and the base's own `cmd_vel`.
+
+It passes on fresh commands, within the base's limits, while the supervisor is enabled and no
+`/estop` has come since. Otherwise it stops the base, which needs nothing from the network.
+"""
+
+import time
+from typing import Any
+
+from geometry_msgs.msg import TwistStamped
+from rclpy.duration import Duration
+
+from marl_ros.ros.drivers.diff_drive.presets import Fleet, velocity
+from marl_ros.ros.drivers.freshness import Freshness
+from marl_ros.ros.interface import from_stamp
+from marl_ros.ros.nodes.enable_latch import Interlock
+from marl_ros.ros.nodes.parameters import TeamNode
+from marl_ros.ros.nodes.spinning import steady_timer
+from marl_ros.ros.transport import qos
+from marl_ros.ros.transport.network import unheard
+
+WATCH_EVERY = 0.025  # s
+REPORT_EVERY = 1.0  # s
+STOPS = 10  # sent in a row; then the topic is left to others, such as a joystick
+LINGER = 8.0  # s that a guard stays, at its end, for a base that is slow to take the stop
+
+
+class GuardNode(TeamNode):
+    def __init__(self, name: str = "guard", **options: Any) -> None:
+        super().__init__(name, **options)
+        self._fleet = fleet = Fleet(self.task)
+        self._topic = fleet.cmd_vel(self.parameters.agent)
+        self._timeout = fleet.settings.silence(self.task.period)
+        self._freshness, self._moving = Freshness(), False
+        self._stops_to_send = STOPS  # a guard before this one may have left the base moving
+        self._reported = ""
+        self._base = self.create_publisher(fleet.command_type, self._topic, qos.RELIABLE)
+        self._interlock = Interlock(self, self._stop)
+        commands = fleet.guarded(self.parameters.agent)
+        self.create_subscription(TwistStamped, commands, self._on_command, qos.PERISHABLE)
+        steady_timer(self, WATCH_EVERY, self._watch)
+        steady_timer(self, REPORT_EVERY, self._report)
+
+    def close(self) -> None:
+        self._stop()
+
+    def destroy_node(self) -> None:
+        """A subscriber drops what it has yet to receive from a publisher that has gone."""
+        if not self._stop_is_taken(within=REPORT_EVERY):
+            self.get_logger().warning(f"waiting for the base to take its stop on {self._topic}")
+            if not self._stop_is_taken(within=LINGER):
+                self.get_logger().error("the stop was not acknowledged; the base may drive on")
+        super().destroy_node()
+
+    def _stop_is_taken(self, within: float) -> bool:
+        """It is repeated, as Fast DDS asks for a receipt every 3 s, or when its history is full."""
+        deadline = time.monotonic() + within
+        while not self._base.wait_for_all_acked(Duration(seconds=WATCH_EVERY)):
+            if time.monotonic() > deadline:
+                return False
+            self._drive(0.0, 0.0)
+        return True
+
+    def _on_command(self, command: TwistStamped) -> None:
+        stamp, twist = from_stamp(command.header.stamp) / 1e9, command.twist
+        is_news = self._freshness.accept(stamp, time.monotonic())
+        if is_news and self._interlock.enabled and not self._is_stale():
+            speed, turn = self._fleet.limited(twist.linear.x, twist.angular.z)
+            self._moving, self._stops_to_send = bool(speed or turn), 0
+            self._drive(speed, turn)
+
+    def _is_stale(self) -> bool:
+        return time.monotonic() - self._freshness.sensed_at > self._timeout
+
+    def _watch(self) -> None:
+        if self._moving and self._is_stale():
+            self._stop()
+            self.get_logger().warning(f"stopped: no command for {self._timeout:g} s")
+        elif self._stops_to_send and self._base.get_subscription_count():
+            self._stops_to_send -= 1
+            self._drive(0.0, 0.0)
+
+    def _stop(self) -> None:
+        self._moving, self._stops_to_send = False, STOPS
+        self._drive(0.0, 0.0)
+
+    def _drive(self, speed: float, turn: float) -> None:
+        now = self.get_clock().now().to_msg()
+        self._base.publish(velocity(self._fleet.command_type, speed, turn, now))
+
+    def _report(self) -> None:
+        fault = unheard(self, self._topic, self._fleet.command_type)
+        if (news := fault or f"guarding {self._topic}") != self._reported:
+            self._reported = news
+            if fault:
+                self.get_logger().warning(news)
+            else:
+                self.get_logger().info(news)

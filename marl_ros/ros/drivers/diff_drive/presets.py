@@ -1,0 +1,88 @@
+"""What differs between kinds of base, and the topics that follow from a scenario."""
+
+import math
+from typing import Any, NamedTuple
+
+from geometry_msgs.msg import Twist, TwistStamped
+
+from marl_ros.errors import InputError
+from marl_ros.ros.robots.bases import cmd_vel_topic, odom_topic
+from marl_ros.tasks.hardware import BasesHardware
+
+
+class Preset(NamedTuple):
+    body: dict[str, float]  # what the scenario's `base` must allow for
+    controller: str = ""  # the namespace of its topics, within the robot's
+    has_timeout: bool = True
+    reverses: bool = True
+    resolution: float = 0.0  # that its firmware cuts commands down to
+
+
+PRESETS = {
+    "turtlebot3": Preset(
+        {"max_speed": 0.26, "max_turn_rate": 2.84}, has_timeout=False, resolution=0.01
+    ),
+    "turtlebot4": Preset(
+        {"radius": 0.171, "max_speed": 0.306, "max_turn_rate": 1.9, "acceleration": 0.9},
+        reverses=False,
+    ),
+    "diff_drive_controller": Preset({}, controller="/diff_drive_controller"),
+}
+
+
+class Fleet:
+    """A scenario's robots, checked against their preset."""
+
+    def __init__(self, task: Any) -> None:
+        self.settings: BasesHardware = task.settings.hardware
+        self.preset, self.base, self._topic = (
+            PRESETS[self.settings.kind],
+            task.base,
+            task.settings.topic,
+        )
+        self.command_type: type = TwistStamped if self.settings.stamped else Twist
+        kind, body = self.settings.kind, self.preset.body
+        for key, limit in body.items():
+            value = getattr(self.base, key)
+            if value < limit if key == "radius" else value > limit:
+                lines = ", ".join(f"{key}: {limit}" for key, limit in body.items())
+                raise InputError(f"base.{key}: a {kind}'s is not {value}; write base: {{{lines}}}")
+        if not self.preset.reverses and getattr(task.settings, "reverse", False):
+            raise InputError(f"reverse: a {kind} backs up only a little; write reverse: false")
+        if not self.preset.has_timeout and not self.settings.guard:
+            raise InputError(f"hardware.guard: a {kind} never stops by itself, so it needs one")
+
+    def odom(self, robot: str) -> str:
+        return str(self._topic(odom_topic(robot + self.preset.controller)))
+
+    def cmd_vel(self, robot: str) -> str:
+        return str(self._topic(cmd_vel_topic(robot + self.preset.controller)))
+
+    def guarded(self, robot: str) -> str:
+        """Where a robot's guard listens."""
+        return str(self._topic(cmd_vel_topic(f"{robot}/guard")))
+
+    def limited(self, speed: float, turn: float) -> tuple[float, float]:
+        """Slowed along the same arc to the base's limits. What is not finite is a stop."""
+        if not math.isfinite(speed + turn):
+            return 0.0, 0.0
+        excess = max(abs(speed) / self.base.max_speed, abs(turn) / self.base.max_turn_rate, 1.0)
+        return self._exact(speed / excess, self.base.max_speed), self._exact(
+            turn / excess, self.base.max_turn_rate
+        )
+
+    def _exact(self, value: float, limit: float) -> float:
+        """The nearest value that the firmware will not cut down."""
+        if unit := self.preset.resolution:
+            value = round(value / unit) * unit * (1 + 1e-9)
+        return min(max(value, -limit), limit)
+
+
+def velocity(kind: type, speed: float, turn: float, stamp: Any = None) -> Any:
+    """A Twist, or a TwistStamped. Without a stamp it means now, by the robot's own clock."""
+    message = kind()
+    twist = message if kind is Twist else message.twist
+    twist.linear.x, twist.angular.z = speed, turn
+    if stamp and kind is TwistStamped:
+        message.header.stamp = stamp
+    return message

@@ -1,0 +1,119 @@
+"""The servo bus as a node, with the topics of ros2_control. A thread of its own works the bus.
+
+Torque comes on at `/enable`, and is never cut here: an arm without it falls. Once it is
+disabled, the only trajectory that it obeys is one that brakes the move under way.
+"""
+
+import math
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from marl_ros.ros.drivers.feetech import bus as registers
+from marl_ros.ros.drivers.feetech.bus import Bus, BusError, Status
+from marl_ros.ros.drivers.feetech.servos import COUNTS, calibrated, joints_of
+from marl_ros.ros.drivers.setpoints import HALT_WITHIN
+from marl_ros.ros.nodes.enable_latch import Interlock
+from marl_ros.ros.nodes.parameters import TeamNode
+from marl_ros.ros.robots.joints import STATES, TRAJECTORY, final_positions
+from marl_ros.ros.transport import qos
+from marl_ros.scenarios.arm.task import Arm
+
+POLL_EVERY = 0.02  # s
+RETRY_EVERY = 0.2  # s, after a fault
+CRAWL = 0.25  # the least speed, as a share of the greatest
+
+
+class ServosNode(TeamNode):
+    task: Arm
+
+    def __init__(self, name: str = "servos", **options: Any) -> None:
+        super().__init__(name, **options)
+        joints = joints_of(self.task)
+        self._bus = Bus(self.task.settings.hardware.port)
+        self._servos = [calibrated(self._bus, joint) for joint in joints]
+        self._steps = [math.ceil(step * COUNTS) for step in self.task.model.limits["step"]]
+        self._statuses: list[Status] = []  # none while there is a fault
+        self._orders: list[tuple[list[float], float]] = []  # the newest angles, and their seconds
+        self._moved_at = -math.inf
+        self._wake, self._closing = threading.Event(), False
+        self._state = JointState(name=self.task.model.names)
+        self._publisher = self.create_publisher(JointState, STATES, qos.RELIABLE)
+        self._interlock = Interlock(self)
+        self.create_subscription(JointTrajectory, TRAJECTORY, self._on_trajectory, qos.RELIABLE)
+        self._worker = threading.Thread(target=self._work, daemon=True)
+        self._worker.start()
+
+    def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        self._worker.join()
+        self._bus.close()
+
+    def _on_trajectory(self, trajectory: JointTrajectory) -> None:
+        angles = final_positions(self, trajectory, self.task.model.names)
+        if not angles or not self._statuses:
+            return
+        now, span = time.monotonic(), trajectory.points[-1].time_from_start
+        seconds, period = span.sec + span.nanosec / 1e9, self.task.period
+        brakes = seconds <= HALT_WITHIN * period and now < self._moved_at + 2 * period
+        if self._interlock.enabled or brakes:
+            self._moved_at = now if self._interlock.enabled else -math.inf
+            self._orders[:] = [(angles, seconds)]
+            self._wake.set()
+
+    def _work(self) -> None:
+        due, fault = time.monotonic(), ""
+        while not self._closing:
+            self._wake.wait(due - time.monotonic())
+            self._wake.clear()
+            try:
+                self._obey()
+                if time.monotonic() >= due:
+                    due = max(due + POLL_EVERY, time.monotonic())
+                    self._sense()
+                    fault = ""
+            except BusError as error:
+                if str(error) != fault:
+                    self.get_logger().error(fault := str(error))
+                self._statuses, due = [], time.monotonic() + RETRY_EVERY
+                self._orders.clear()
+                with suppress(BusError):
+                    self._bus.open()
+
+    def _sense(self) -> None:
+        """A fault publishes nothing, which stops the supervisor. The servos hold their goals."""
+        statuses = self._bus.poll([servo.joint.servo for servo in self._servos])
+        pairs = list(zip(self._servos, statuses, strict=True))
+        for servo, status in pairs:
+            servo.check(status)
+        self._statuses = statuses
+        self._state.header.stamp = self.get_clock().now().to_msg()
+        self._state.position = [servo.angle(status.position) for servo, status in pairs]
+        self._publisher.publish(self._state)
+        for servo, status in pairs:
+            if self._interlock.enabled and not status.torque:  # or it would leap to an old goal
+                self._bus.write(servo.joint.servo, registers.GOAL, status.position)
+                self._bus.write(servo.joint.servo, registers.TORQUE, 1)
+
+    def _obey(self) -> None:
+        """No goal is more than a step away, or sought faster than a step each period."""
+        try:
+            angles, seconds = self._orders.pop()
+        except IndexError:
+            return
+        goals, period = {}, self.task.period
+        for servo, status, step, angle in zip(
+            self._servos, self._statuses, self._steps, angles, strict=False
+        ):
+            away = min(max(servo.count(angle) - status.position, -step), step)
+            top_speed = step / period
+            speed = min(max(abs(away) / max(seconds, period), CRAWL * top_speed), top_speed)
+            speed = top_speed if seconds < period else speed
+            goals[servo.joint.servo] = status.position + away, round(speed)
+        if goals:
+            self._bus.aim(goals)

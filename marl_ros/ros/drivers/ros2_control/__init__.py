@@ -1,0 +1,1 @@
+"""An arm under ros2_control."""

@@ -1,0 +1,1 @@
+"""Both ends of each kind of robot's topics."""

@@ -1,0 +1,94 @@
+"""Both ends of the topics of ros2_control's state broadcaster and trajectory controller."""
+
+import math
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from marl_ros.robots.arm.chain import bounds
+from marl_ros.ros.interface import RobotClient, SimulatorBridge, from_stamp, to_stamp
+from marl_ros.ros.transport import qos
+from marl_ros.scenarios.arm.task import Arm
+from marl_ros.scenarios.arm.world import ArmWorld
+
+STATES = "joint_states"
+TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
+
+
+def final_positions(node: Node, trajectory: JointTrajectory, names: list[str]) -> list[float]:
+    """Where a trajectory leaves these joints; or nothing, with a warning, if it is malformed."""
+    positions = trajectory.points[-1].positions if trajectory.points else ()
+    target = dict(zip(trajectory.joint_names, positions, strict=False))
+    if lacking := [name for name in names if not math.isfinite(target.get(name, math.nan))]:
+        text = f"ignored a malformed trajectory: no finite position for {', '.join(lacking)}"
+        node.get_logger().warning(text, throttle_duration_sec=1)
+        return []
+    return [target[name] for name in names]
+
+
+class ArmLink(RobotClient):
+    """Matches joints by name, so states may be shuffled, split over messages, or have extras."""
+
+    def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
+        self._world, names = world, task.model.names
+        self._index = {name: j for j, name in enumerate(names)}
+        self._bounds = bounds(task.model.limits)  # a joint that leans on one is read just past it
+        self._positions, self._stamps = [0.0] * len(names), [0] * len(names)
+        span = to_stamp(round(task.period * 1e9))
+        self._point = JointTrajectoryPoint(
+            time_from_start=Duration(sec=span.sec, nanosec=span.nanosec)
+        )
+        self._trajectory = JointTrajectory(joint_names=names, points=[self._point])
+        self._publisher = node.create_publisher(JointTrajectory, TRAJECTORY, qos.RELIABLE)
+        node.create_subscription(JointState, STATES, self._on_state, qos.SENSOR)
+
+    def _on_state(self, state: JointState) -> None:
+        stamp = from_stamp(state.header.stamp)
+        for name, position in zip(state.name, state.position, strict=False):
+            j = self._index.get(name)
+            if j is not None and math.isfinite(position) and stamp >= self._stamps[j]:
+                self._positions[j], self._stamps[j] = position, stamp
+        self.sensed_at = min(self._stamps)
+        self.on_reading()
+
+    def read(self) -> None:
+        self._world.sensed[:] = self._positions
+
+    def send(self, stamp: int) -> None:
+        self._trajectory.header.stamp = to_stamp(stamp)
+        self._point.positions = self._world.command.clip(*self._bounds).tolist()
+        self._publisher.publish(self._trajectory)
+
+    def hold(self) -> None:
+        """The last command holds the arm, unless there has been none since it was put here."""
+        if np.any(
+            np.abs(self._world.command - self._world.sensed) > self._world.chain.joints["step"] / 10
+        ):
+            self._world.command[:] = self._world.sensed
+
+
+class ArmFace(SimulatorBridge):
+    """Takes the last point of each trajectory as the target for one step."""
+
+    def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
+        self._node, self._world, self._names = node, world, task.model.names
+        self._target = [0.0] * len(self._names)
+        self._state = JointState(name=self._names)
+        self._publisher = node.create_publisher(JointState, STATES, qos.RELIABLE)
+        node.create_subscription(JointTrajectory, TRAJECTORY, self._on_trajectory, qos.RELIABLE)
+
+    def _on_trajectory(self, trajectory: JointTrajectory) -> None:
+        if target := final_positions(self._node, trajectory, self._names):
+            self._target = target
+            self.on_command(from_stamp(trajectory.header.stamp))
+
+    def take(self) -> None:
+        self._world.command[:] = self._target
+
+    def publish(self, stamp: int) -> None:
+        self._state.header.stamp = to_stamp(stamp)
+        self._state.position = self._world.sensed.tolist()
+        self._publisher.publish(self._state)

@@ -1,0 +1,1 @@
+"""The wire format, quality of service and discovery."""

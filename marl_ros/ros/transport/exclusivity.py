@@ -1,0 +1,41 @@
+"""A simulator gives way to any other driver of its robots, however late discovery finds that one.
+
+Of two simulators the younger gives way, so starting a second one never ends the first.
+"""
+
+import time
+from collections.abc import Sequence
+
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from marl_ros.ros.interface import from_stamp, to_stamp
+from marl_ros.ros.transport import qos
+from marl_ros.ros.transport.network import UNNAMED, node_name, refusal
+
+SIMULATORS = "/simulators"  # each one's name, and when it started
+LOOK_EVERY = 0.25  # s
+
+
+def only_simulated(node: Node, sensor_topic: str) -> bool:
+    """Whether, as far as `node` has discovered, nothing but a simulator would obey a command."""
+    return bool(node.count_publishers(SIMULATORS) and node.count_publishers(sensor_topic) == 1)
+
+
+class ExclusivityCheck:
+    def __init__(self, node: Node, topics: Sequence[str]) -> None:
+        self._node, self._topics, self._since = node, topics, time.time_ns()
+        own = Header(stamp=to_stamp(self._since), frame_id=node.get_fully_qualified_name())
+        node.create_publisher(Header, SIMULATORS, qos.LATCHED).publish(own)
+        node.create_subscription(Header, SIMULATORS, self._on_simulator, qos.MAIL)
+        node.create_timer(LOOK_EVERY, self._look)
+
+    def _on_simulator(self, other: Header) -> None:
+        if from_stamp(other.stamp) < self._since:
+            raise refusal(f"{other.frame_id} already publishes /clock")
+
+    def _look(self) -> None:
+        for topic in self._topics:
+            for end in self._node.get_publishers_info_by_topic(topic):
+                if end.node_name not in (self._node.get_name(), UNNAMED):
+                    raise refusal(f"{node_name(end)} already publishes {topic}")

@@ -1,0 +1,1 @@
+"""The shipped tasks, a folder each. `NAME/task.py` holds the task called NAME."""

@@ -1,0 +1,148 @@
+"""What a user asks of a formation: a goal or a route, a shape, and that a robot leave or join."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from marl_ros.compiling import bound
+from marl_ros.ros.interface import GoalHandler
+from marl_ros.ros.transport import qos
+from marl_ros.ros.viz.frames import FIXED_FRAME
+from marl_ros.scenarios.formation import episodes
+from marl_ros.scenarios.formation.ros.auction import Auctioneer
+from marl_ros.scenarios.formation.settings import FARTHEST, MOST_WAYPOINTS, Event, Waypoint
+from marl_ros.scenarios.formation.slot_assignment import MEMBER
+from marl_ros.scenarios.formation.task import MOST_REQUESTS, Formation
+from marl_ros.scenarios.formation.world import FormationWorld
+
+KEEP_ROUTE = -1
+
+
+class FormationRequests(GoalHandler):
+    def __init__(self, node: Node, task: Formation, world: FormationWorld) -> None:
+        self._log, self._task, self._world = node.get_logger(), task, world
+        self._auctioneer = Auctioneer(node, task, world)
+        self._take_over = bound(episodes.take_over, world)
+        self._stop = bound(episodes.stop, world)
+        self._changes: list[Event] = []
+        self._new_route: list[Waypoint] | None = None
+        self._route: list[Waypoint] = []  # the latest, which `ros2 topic pub` may repeat
+        node.create_subscription(PoseStamped, "goal", self._on_goal, qos.RELIABLE)
+        node.create_subscription(Path, "route", self._on_path, qos.RELIABLE)
+        for kind in ("shape", "leave", "join"):
+            node.create_subscription(String, kind, partial(self._on_change, kind), qos.RELIABLE)
+
+    def start_episode(self) -> bool:
+        self._auctioneer.attend()
+        world, route, changes = self._world, self._new_route, self._changes
+        if route is None and not changes:
+            return False
+        self._new_route, self._changes = None, []
+        for k, waypoint in enumerate(route or ()):
+            world.pilot.route[k] = self._task.waypoint(waypoint)
+        self._take_over(KEEP_ROUTE if route is None else len(route))
+        members, count = self._members(), 0
+        for change in changes:  # again, since the scenario's own events may have come between
+            if self._is_possible(change, members):
+                _, kind, subject = self._task.event(change)
+                world.events[count], count = (-math.inf, kind, subject), count + 1
+        world.episode["events"] = count
+        return True
+
+    def prepare(self, then: Callable[[], None]) -> None:
+        self._auctioneer.when_idle(then)
+
+    def withdraw(self) -> bool:
+        had_any = self._new_route is not None or bool(self._changes)
+        self._new_route, self._changes, self._route = None, [], []
+        self._stop(True)
+        return had_any
+
+    def conclude(self) -> None:
+        outcome, episode = self._world.outcome[0], self._world.episode[0]
+        furthest = f"{100 * episode['lag']:.1f} cm"
+        if not outcome["arrived"]:
+            self._log.warning("gave up: the leader finds no way to its waypoint; holding")
+            self._route = []
+        elif episode["lag"] > self._task.settings.tolerance:
+            self._log.warning(f"gave up: a robot is still {furthest} from its place; holding")
+            self._route = []
+        else:
+            self._log.info(f"in formation, every robot within {furthest} of its place; holding")
+        self._stop(False)
+
+    def _on_goal(self, goal: PoseStamped) -> None:
+        z, w = goal.pose.orientation.z, goal.pose.orientation.w
+        yaw = math.remainder(2 * math.atan2(z, w), math.tau) if z or w else None
+        self._follow("goal", goal.header.frame_id, [goal], yaw)
+
+    def _on_path(self, path: Path) -> None:
+        self._follow("route", path.header.frame_id, path.poses, None)
+
+    def _follow(self, kind: str, frame: str, poses: Sequence[Any], yaw: float | None) -> None:
+        points = [(pose.pose.position.x, pose.pose.position.y) for pose in poses]
+        frames = {frame, *(pose.header.frame_id for pose in poses)}
+        if fault := self._fault(points, frames, yaw):
+            self._log.warning(f"ignored a {kind}: {fault}")
+            return
+        route = [Waypoint(at=point, yaw=yaw) for point in points]
+        if route != self._route or not route:
+            self._route = self._new_route = route
+            self.in_charge = True
+            where = ", ".join(f"({x:.4g}, {y:.4g})" for x, y in points[:5])
+            self._log.info(f"going to {where}{', …' * (len(points) > 5)}" if route else "stopping")
+
+    def _fault(
+        self, points: list[tuple[float, float]], frames: set[str], yaw: float | None
+    ) -> str | None:
+        if others := {frame.lstrip("/") for frame in frames} - {"", FIXED_FRAME}:
+            return f"its frame is '{min(others)}', not '{FIXED_FRAME}'"
+        if len(points) > MOST_WAYPOINTS:
+            return f"it has {len(points)} waypoints, and {MOST_WAYPOINTS} is the most"
+        for x, y in points:
+            if not math.isfinite(x + y + (yaw or 0)):
+                return "it is not finite"
+            if max(abs(x), abs(y)) > FARTHEST:
+                return f"({x:.4g}, {y:.4g}) is over {FARTHEST:g} m from the map's origin"
+            if self._task.settings.obstacle_at(complex(x, y)) is not None:
+                return f"({x:.4g}, {y:.4g}) is inside an obstacle"
+        return None
+
+    def _on_change(self, kind: str, message: String) -> None:
+        name, members = message.data.strip(), self._members()
+        if kind != "shape" and name.isdecimal():
+            name = f"robot_{name}"
+        change = Event.model_validate({"after": 0, kind: name})
+        for earlier in self._changes:
+            members ^= earlier.robots
+        if len(self._changes) < MOST_REQUESTS and self._is_possible(change, members):
+            if not self._is_repeat(change):
+                self._log.info(f"forming a {name}" if change.shape else f"{name} {kind}s")
+                self._changes.append(change)
+            self.in_charge = True
+
+    def _is_repeat(self, change: Event) -> bool:
+        """Whether this is the shape that the robots have just been asked for, and are taking."""
+        world, names = self._world, self._task.settings.shape_names
+        is_current = change.shape == names[world.roster.team["shape"][0]] and not self._changes
+        return bool(is_current and self.in_charge and world.episode["anchored"][0])
+
+    def _is_possible(self, change: Event, members: set[str]) -> bool:
+        """If so, `members` becomes those that it leaves."""
+        try:
+            self._task.settings.check_event(change, members)
+        except ValueError as error:
+            self._log.warning(f"ignored a request: {error}")
+            return False
+        members ^= change.robots
+        return True
+
+    def _members(self) -> set[str]:
+        roles = self._world.roster.seats["role"].tolist()
+        return {name for name, role in zip(self._task.agents, roles, strict=True) if role == MEMBER}

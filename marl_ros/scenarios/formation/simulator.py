@@ -1,0 +1,91 @@
+"""A formation's robots and obstacles on a floor."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marl_ros.arrays import Floats
+from marl_ros.physics.bases import TIME_STEP, Bases
+from marl_ros.physics.bullet import Bullet, Colour
+from marl_ros.physics.simulator import Simulator
+from marl_ros.robots.bases import X, Y
+from marl_ros.scenarios.formation.task import OBSTACLE_HEIGHT, Formation
+from marl_ros.scenarios.formation.world import FormationWorld
+
+TRAIL_DOTS = 200  # for the whole team
+GREEN, GREY, BLUE = (0.45, 0.85, 0.5, 1), (0.55, 0.5, 0.45, 1), (0.55, 0.7, 0.95, 1)
+
+
+class FormationSimulator(Simulator):
+    steps_per_frame = 6
+
+    def __init__(self, task: Formation, world: FormationWorld, gui: bool = False) -> None:
+        self.task, self.world = task, world
+        self.bullet = bullet = Bullet(task.period, gui, TIME_STEP)
+        self.robots = Bases(bullet, [task.description] * len(task.agents), task.base)
+        for obstacle in task.settings.obstacles:
+            pillar = self._add_disc(obstacle.radius, OBSTACLE_HEIGHT, GREY, solid=True)
+            bullet.move(pillar, (*obstacle.at, OBSTACLE_HEIGHT / 2))
+        self._marks: list[int] = []  # made for the first picture, since every body slows a step
+        self._trail: list[int] = []
+        self._dots_shown = 0
+        self._distance = 0.0
+        bullet.resetDebugVisualizerCamera(4, 0, -55, (0.5, 0, 0))
+
+    def reset(self) -> None:
+        self.robots.reset(self.world.sensed)
+        self._dots_shown, self._distance = 0, 0.0
+
+    def step(self) -> None:
+        self.robots.drive(self.world.command)
+        self.touched = False
+        for substep in range(self.bullet.substeps):
+            self.bullet.stepSimulation()
+            if substep % 3 == 2 or substep == self.bullet.substeps - 1:
+                self.touched |= self.robots.collided()
+        self.robots.read(self.world.sensed)
+
+    def picture(self, width: int, height: int) -> NDArray[np.uint8]:
+        positions = self.world.sensed[:, [X, Y]]
+        self._mark_places()
+        self._extend_trails(positions)
+        centre = positions.mean(axis=0)
+        wanted = 3.2 * np.linalg.norm(positions - centre, axis=1).max() + 1.6
+        self._distance = max(wanted, 0.98 * self._distance)
+        return self.bullet.photograph((*centre, 0), self._distance, 0, -60, (width, height))
+
+    def caption(self) -> str:
+        """A simulator node's world is not the referee's, and knows no places."""
+        episode, team = self.world.episode[0], self.world.roster.team[0]
+        if not episode["anchored"] or not self.world.roster.seats["placed"].any():
+            return f"{len(self.task.agents)} robots"
+        shape = self.task.settings.shape_names[team["shape"]]
+        return f"{shape}, all within {100 * episode['lag']:.1f} cm"
+
+    def close(self) -> None:
+        self.bullet.close()
+
+    def _mark_places(self) -> None:
+        seats, frame = self.world.roster.seats, self.world.pilot.frame[0]
+        if not self._marks:
+            self._marks = [self._add_disc(1.3 * self.task.base.radius, 0.002, GREEN) for _ in seats]
+        for mark, seat in zip(self._marks, seats, strict=True):
+            place = frame["origin"] + frame["axis"] * seat["offset"]
+            self.bullet.move(mark, (place.real, place.imag, 0.001 if seat["placed"] else -1))
+
+    def _extend_trails(self, positions: Floats) -> None:
+        if self._dots_shown == 0:
+            for dot in self._trail:
+                self.bullet.move(dot, (0, 0, -1))
+        for x, y in positions:
+            if self._dots_shown == len(self._trail) < TRAIL_DOTS:
+                self._trail.append(
+                    self.bullet.add_box((0.012, 0.012, 0.003), (0, 0, 0), BLUE, False)
+                )
+            self.bullet.move(self._trail[self._dots_shown % TRAIL_DOTS], (x, y, 0))
+            self._dots_shown += 1
+
+    def _add_disc(self, radius: float, height: float, colour: Colour, solid: bool = False) -> int:
+        bullet, kind = self.bullet, self.bullet.GEOM_CYLINDER
+        looks = bullet.createVisualShape(kind, radius=radius, length=height, rgbaColor=colour)
+        shape = bullet.createCollisionShape(kind, radius=radius, height=height) if solid else -1
+        return int(bullet.createMultiBody(0, shape, looks))

@@ -1,0 +1,1 @@
+"""Two agents that repeat a matrix game with one shared payoff."""

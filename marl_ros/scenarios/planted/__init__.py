@@ -1,0 +1,1 @@
+"""Repeated games on a hidden graph, for a learned graph to find."""

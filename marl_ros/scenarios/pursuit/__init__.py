@@ -1,0 +1,1 @@
+"""Tan's pursuit: hunters and prey on a grid."""

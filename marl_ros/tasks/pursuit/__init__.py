@@ -1,1 +1,0 @@
-"""Hunters and prey on a grid: Tan's `pursuit`, and Kok and Vlassis's `capture`."""

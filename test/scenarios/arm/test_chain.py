@@ -1,0 +1,90 @@
+"""Kinematics and the safety filter, against PyBullet and brute force."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from marl_ros.compiling import bound, compiled
+from marl_ros.robots.arm import chain as kinematics
+from marl_ros.robots.arm.safety import AMPLE, Move, filter_move
+from marl_ros.robots.vectors import cos_sin
+from marl_ros.scenarios.arm.simulator import ArmSimulator
+from marl_ros.scenarios.arm.world import pose_as_sensed
+from marl_ros.tasks.scenario import load_task
+from marl_ros.training import loop
+
+
+def random_poses(arm, count):
+    limits = arm.model.limits
+    return np.random.default_rng(5).uniform(limits["lower"], limits["upper"], (count, len(limits)))
+
+
+def test_the_shipped_arm_has_the_so101s_dimensions():
+    arm = load_task("arm")
+    assert arm.agents == ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"]
+    tip_at_zero = bound(pose_as_sensed, arm.world())()
+    assert tip_at_zero == pytest.approx((0.39136, 0, 0.22647), abs=1e-4)  # from its makers' URDF
+
+
+def test_tips_and_clear_poses_agree_with_pybullet(arm):
+    world, touching = arm.world(), 0
+    tip = bound(pose_as_sensed, world)
+    with closing(ArmSimulator(arm, world)) as simulator:
+        for world.sensed[:] in random_poses(arm, 400):
+            simulator.reset()
+            link = simulator.bullet.getLinkState(simulator.arm, simulator.links["tool0"], 0, 1)
+            assert tip() == pytest.approx(link[4], abs=1e-6)
+            simulator.bullet.performCollisionDetection()
+            if any(point[8] < 0 for point in simulator.bullet.getContactPoints()):
+                touching += 1
+                assert compiled(kinematics.room)(world.chain, world.sensed, AMPLE) < 0
+    assert touching, "some of these poses should be in the table"
+
+
+def test_no_filtered_move_breaks_a_limit_or_touches_anything_on_the_way(arm):
+    world, rng, room = arm.world(), np.random.default_rng(0), compiled(kinematics.room)
+    chain, joints, stopped = world.chain, arm.model.limits, 0
+    bound(loop.begin, world)(0, 0, False)
+    positions, move = world.sensed.copy(), Move(*np.zeros((3, len(joints))))
+    for step in range(1500):
+        if step % 50 == 0:  # pushing one way for long runs into things
+            push = rng.choice([-9.0, -1, -0.4, 0, 0.4, 1, 9, np.nan], len(joints))
+        move.wanted[:] = push
+        compiled(filter_move)(chain, positions, room(chain, positions, AMPLE), move)
+        assert np.all(np.abs(move.allowed) <= 1)
+        stopped += np.any(move.allowed != move.wanted)
+        for share in np.linspace(0.1, 1, 10):
+            on_the_way = positions + share * move.allowed * joints["step"]
+            assert room(chain, on_the_way, AMPLE) > -chain.margin
+        positions = on_the_way
+        inside = (joints["lower"] - 1e-9 <= positions) & (positions <= joints["upper"] + 1e-9)
+        assert np.all(inside | joints["endless"])
+    assert stopped, "the filter was never needed"
+
+
+def test_an_arm_that_is_too_low_may_rise_but_not_sink():
+    arm = load_task("arm")
+    chain, pressed = arm.world().chain, np.array([0, 0.9, 0.3, 0, 0.0])
+    room = compiled(kinematics.room)(chain, pressed, AMPLE)
+    assert room < 0
+    for lift, allowed in ((1, 0), (-1, -1)):
+        move = Move(np.array([0, lift, 0, 0, 0.0]), np.zeros(5), np.zeros(5))
+        compiled(filter_move)(chain, pressed, room, move)
+        assert move.allowed[1] == allowed
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_segment_distance_matches_brute_force(seed):
+    a, b, c, d = np.random.default_rng(seed).normal(size=(4, 3))
+    b, d = [(b, d), (a, d), (b, c), (b, c + 2 * (b - a))][seed % 4]  # also points, and parallels
+    shares = np.linspace(0, 1, 400)[:, None]
+    gaps = (a + shares * (b - a))[:, None] - (c + shares * (d - c))[None]
+    found = compiled(kinematics.segment_distance)(*map(tuple, (a, b, c, d)))
+    assert -5e-3 < found - np.linalg.norm(gaps, axis=2).min() < 1e-9
+
+
+def test_cos_sin_matches_numpy():
+    angles = np.linspace(-50, 50, 2001)
+    found = np.array([compiled(cos_sin)(angle) for angle in angles])
+    np.testing.assert_allclose(found.T, [np.cos(angles), np.sin(angles)], atol=1e-10, rtol=0)

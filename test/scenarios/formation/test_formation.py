@@ -1,0 +1,110 @@
+"""Trained formations, judged from the robots' own poses."""
+
+import numpy as np
+import pytest
+
+from marl_ros.files import shipped
+from marl_ros.robots.bases import heading
+from marl_ros.scenarios.formation.shapes import SHAPES
+from marl_ros.tasks.scenario import load_task
+from marl_ros.training.evaluation import evaluate, play_episodes
+from marl_ros.training.trainer import Trainer, train
+
+DISTURBED = "disturbance.delay=0.1", "disturbance.noise=0.01"
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return train(load_task("formation"), seed=11)
+
+
+def on_model(policy, *changes, episodes=10, **options):
+    return evaluate(load_task("formation", changes), policy, episodes, backend="model", **options)
+
+
+def track(task, policy, backend="model"):
+    """An episode's outcome, and the robots' states and commands at each step."""
+    steps = []
+
+    def watch(runner, *_):
+        steps.append((runner.world.sensed.copy(), runner.world.command.copy()))
+
+    (outcome,) = play_episodes(task, policy, 1, 3, backend, watch=watch)
+    states, commands = map(np.array, zip(*steps, strict=True))
+    return outcome, states[..., 0] + 1j * states[..., 1], states, commands
+
+
+def misfit(positions, leader_state, shape):
+    """The farthest that any place of a shape, laid at the leader, is from the nearest robot."""
+    offsets = 0.6 * np.array([SHAPES[shape](k, len(positions)) for k in range(len(positions))])
+    wanted = complex(*leader_state[:2]) + heading(leader_state) * offsets
+    return np.abs(wanted[:, None] - positions).min(axis=1).max()
+
+
+def test_the_shape_is_learned_and_commands_tighten_it(policy):
+    error = on_model(policy)["mean_error_m"]
+    blank = Trainer(load_task("formation")).checkpoint()
+    assert on_model(blank, episodes=2)["mean_error_m"] > 0.3
+    assert error < 1.5 * on_model("baseline")["mean_error_m"] < 0.003
+    assert error < 0.8 * on_model(policy, commands=False)["mean_error_m"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        ("robots=2",),
+        ("robots=12", *DISTURBED),
+        ("robots=50", "shape=grid"),
+        ("shape=circle", "disturbance.slip=0.1"),
+        ("absent=[robot_0]", "events=[{after: 2, join: robot_0}]", "route=[[2, 0]]"),
+    ],
+)
+def test_a_policy_of_five_serves_other_teams(policy, changes):
+    result = on_model(policy, *changes, episodes=3)
+    assert (result["collisions"], result["success_rate"]) == (0, 1)
+    assert result["mean_error_m"] < 0.03
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("leaver", [0, 2])
+def test_the_gap_closes_when_a_robot_leaves(policy, shape, leaver):
+    event = f"events=[{{after: 6, leave: robot_{leaver}}}]"
+    task = load_task("formation", [f"shape={shape}", event, "route=[{at: [2.5, 0], yaw: 0}]"])
+    outcome, positions, states, commands = track(task, policy)
+    stayed = np.delete(np.arange(5), leaver)
+    leader = stayed[np.abs(positions[-1, stayed] - 2.5).argmin()]
+    assert abs(positions[-1, leader] - 2.5) < 0.03
+    assert misfit(positions[-1, stayed], states[-1, leader], shape) < 0.05
+    assert 0 < outcome["repair_time"] < 15
+    assert not commands[-5:, leaver].any()
+
+
+@pytest.mark.parametrize("changes", [(), DISTURBED, ("disturbance.delay=0.5",)])
+def test_the_filter_keeps_random_robots_apart(changes):
+    crowded = "robots=9", "shape=grid", "spacing=0.35", "scatter=0.1", "route=[[0.5, 0]]"
+    task = load_task("formation", [*crowded, "obstacles=[{at: [0, 1], radius: 0.4}]", *changes])
+    assert evaluate(task, "random", 20, backend="model")["collisions"] == 0
+    positions = track(task, "random")[1]
+    apart = np.abs(positions[:, :, None] - positions[:, None, :]) + np.eye(9)
+    assert 2 * task.base.radius < apart.min() < 2 * task.base.radius + 0.08
+    assert np.abs(positions - 1j).min() > 0.4 + task.base.radius
+
+
+def test_a_base_that_cannot_reverse_is_never_asked_to():
+    task = load_task("formation", ["reverse=false"])
+    forward = train(task, 1_500_000, seed=11)
+    outcome, _, _, commands = track(task, forward)
+    assert commands[..., 0].min() == 0
+    assert outcome["error_sum"] / outcome["measured_steps"] < 0.01
+
+
+def test_the_tour_in_pybullet(policy):
+    task = load_task(str(shipped("config", "formation_tour.yaml")))
+    outcome, positions, states, _ = track(task, policy, "pybullet")
+    leader = np.abs(positions[-1] - (8 + 1j)).argmin()
+    assert (outcome["contacts"], outcome["overlaps"], outcome["arrived"]) == (0, 0, 1)
+    assert leader != 0
+    assert abs(positions[-1, leader] - (8 + 1j)) < 0.03
+    assert misfit(positions[-1], states[-1, leader], "circle") < 0.08
+    assert np.abs(positions - (5 + 0j)).min() < 0.03
+    assert np.abs(positions - (2.5 + 0.2j)).min() > 0.25 + task.base.radius
