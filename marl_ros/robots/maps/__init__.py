@@ -1,0 +1,1 @@
+"""Floor plans: reading and generating them, and how far their walls are."""
