@@ -36,6 +36,7 @@ class InfluenceSettings(Settings):
 
 
 class CommandSettings(InfluenceSettings):
+    evaluations: bool = True  # whether senders learn from their receivers' evaluations
     grids: list[Grid] = Field(min_length=1, max_length=64)
 
 

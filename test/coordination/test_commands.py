@@ -8,7 +8,7 @@ import pytest
 from marl_ros.arrays import record
 from marl_ros.compiling import kernels
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, TRUNCATED, AgentSpec
-from marl_ros.coordination.learners.commands import Commands
+from marl_ros.coordination.learners.commands import Commands, Context
 from marl_ros.coordination.scheduler import Message, Scheduler, StaleError, StepStamp
 from marl_ros.coordination.settings import TeamSettings
 
@@ -31,24 +31,24 @@ class Still(NamedTuple):
 
 
 class Pair:
-    def __init__(self, beta, proposal):
+    def __init__(self, beta, proposal, kind=Commands, evaluations=True):
         grids = [{"bins": {"only": 1}}]
         edges = [{"sender": "boss", "receiver": "hand", "beta": beta}]
         settings = TeamSettings(
             learning={"discount": GAMMA, "step_size": ALPHA, "trace_decay": 1},
             grids=grids,
-            commands={"beta": 0.7, "edges": edges, "grids": grids},
+            commands={"beta": 0.7, "edges": edges, "grids": grids, "evaluations": evaluations},
         )
         spec = AgentSpec(Still(0.0), record(nothing=float), ["only"], 3, 1, 1)
-        self.learner = Commands(spec, ["boss", "hand"], settings)
+        self.learner = kind(spec, ["boss", "hand"], settings)
         self.boss, self.hand = (self.learner.team([n], 0, True, False) for n in (0, 1))
         self.boss.command_tables[0, 0, 0, proposal] = 1
         self.hand.tables[0, 0] = OWN_VALUES
         self.turns = [Scheduler(self.learner, team) for team in (self.boss, self.hand)]
         self.steps = 0
 
-    def step(self, phase, reward=0.0):
-        """Returns the receiver's decision and its evaluation."""
+    def command(self, phase, reward=0.0):
+        """Returns the command, the receiver's decision, and what else it sends."""
         percepts = self.learner.mailboxes(2).percepts
         percepts["phase"], percepts["reward"] = phase, reward
         percepts["parents"][:, 0], percepts["children"][:, 0] = (NOBODY, 0), (1, NOBODY)
@@ -59,10 +59,14 @@ class Pair:
         assert not list(hand.proceed()), "the receiver waits for its command"
         command, _ = boss.proceed()
         hand.receive(Message(command.step_stamp, 0, command.body))
-        decided, evaluation = hand.proceed()
-        boss.receive(Message(evaluation.step_stamp, 1, evaluation.body))
-        assert not list(boss.proceed())
-        decision = decided.body.view(self.learner.spec.decision)[0]
+        decided, *others = hand.proceed()
+        return command, decided.body.view(self.learner.spec.decision)[0], others
+
+    def step(self, phase, reward=0.0):
+        """Returns the receiver's decision and its evaluation."""
+        _, decision, (evaluation,) = self.command(phase, reward)
+        self.turns[0].receive(Message(evaluation.step_stamp, 1, evaluation.body))
+        assert not list(self.turns[0].proceed())
         return decision, evaluation.body.view(self.learner.evaluation)[0]
 
 
@@ -100,6 +104,32 @@ def test_following_a_command_that_is_not_greedy_cuts_the_traces(proposal, traces
     for phase in (FIRST, MIDDLE, MIDDLE):
         pair.step(phase)
     assert pair.hand.learner_states["visits"][0] == traces
+
+
+def test_an_evaluation_enters_the_senders_own_choice_through_beta():
+    pair = Pair(beta=0.3, proposal=1)
+    pair.step(FIRST)
+    pair.step(TERMINAL, reward=-2)
+    assert pair.boss.influence_tables[0, 0] == pytest.approx([ALPHA * 0.3 * (-2 - 1), 0, 0])
+    pair.boss.tables[0, 0] = [0.4, 0, 0]
+    pair.step(FIRST)
+    assert pair.boss.learner_states["acted"][0, 1, 1] == 1
+
+
+def test_without_evaluations_commands_are_obeyed_and_teach_nothing():
+    pair = Pair(beta=0.3, proposal=1, evaluations=False)
+    assert pair.step(FIRST)[0]["followed"] == 0
+    pair.step(TERMINAL, reward=2)
+    assert pair.boss.command_tables[0, 0, 0].tolist() == [0, 1, 0]
+    assert not pair.boss.influence_tables.any()
+
+
+def test_the_context_learner_tells_its_action_and_commands_nothing():
+    pair = Pair(beta=1, proposal=2, kind=Context)
+    pair.boss.tables[0, 0, 1] = 1
+    command, decision, others = pair.command(FIRST)
+    assert command.body.view(pair.learner.command)[0]["context"] == [1]
+    assert (decision["action"], decision["followed"], others) == (0, NOBODY, [])
 
 
 def test_mail_for_a_past_step_is_stale():

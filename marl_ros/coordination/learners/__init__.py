@@ -1,7 +1,7 @@
 """The learners, by the names that `--learner` takes."""
 
 from marl_ros.coordination.agent import Learner
-from marl_ros.coordination.learners.commands import Commands, Independent
+from marl_ros.coordination.learners.commands import Commands, Context, Independent
 from marl_ros.coordination.learners.influence import Influence
 from marl_ros.coordination.learners.joint import JointActionLearners, TeamLearning
 from marl_ros.coordination.learners.sharing import SharedEpisodes, SharedTables
@@ -9,6 +9,7 @@ from marl_ros.coordination.learners.sparse_learner import SparseCooperative
 
 LEARNERS: dict[str, type[Learner]] = {
     "commands": Commands,
+    "context": Context,
     "independent": Independent,
     "influence": Influence,
     "sparse": SparseCooperative,

@@ -7,6 +7,10 @@ its worst. So at β = 1 it always obeys, and at β = 0 it hears nothing and acts
 One step later the receiver answers with the evaluation Op = r + γ·max Q(s′, ·), and the sender
 learns Q(s, command) += α(Op − Q(s, command)). A refusal is marked as such and carries the regret
 that the receiver expected from obeying, which the sender takes off Op.
+
+Evaluations also enter the sender's own choice, as in Kabysh's equation (1). It learns the influence
+I(s, a) ≈ Σ β·(Op − Q(s, command)), which is how much better than expected its children fare after
+its action a, and acts on Q + I. I is a plain table, on the first layer of the agent's first grid.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +25,7 @@ from marl_ros.coordination.agent import FIRST, NOBODY, TERMINAL, AgentSpec, Body
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.learning import td
 from marl_ros.learning.randomness import streams
-from marl_ros.learning.simd import highest, lowest
+from marl_ros.learning.simd import add_row, highest, lowest
 from marl_ros.learning.tiles import (
     add_value,
     blank_tables,
@@ -43,7 +47,11 @@ class CommandTeam(NamedTuple):
     learner_states: Records
     tables: Floats  # [agent, row, action]
     command_tables: Floats  # [agent, child port, row, action]
+    influence_tables: Floats  # [agent, row, action]
+    proposes: bool
+    evaluates: bool
     betas: Floats  # [agent, sender]
+    child_betas: Floats  # [agent, receiver]
     answers: Records  # [agent, parent port]: how the latest command was taken
     issued: Records  # [agent, child port, 2]: this step's command and the last's, by parity
 
@@ -59,11 +67,8 @@ class CommandTeam(NamedTuple):
 def decide(team: CommandTeam, mailboxes: Mailboxes, row: int) -> None:
     """Choose an action in the light of the commands, and learn from the last one."""
     rule, state, table = team.rule, team.learner_states[row], team.tables[row]
-    percept, commands, decision = (
-        mailboxes.percepts[row],
-        mailboxes.commands_in[row],
-        mailboxes.decisions[row],
-    )
+    percept, decision = mailboxes.percepts[row], mailboxes.decisions[row]
+    commands = mailboxes.commands_in[row]
     if percept.phase == FIRST:
         td.clear_traces(state)
     for port in range(len(percept.parents)):
@@ -78,9 +83,10 @@ def decide(team: CommandTeam, mailboxes: Mailboxes, row: int) -> None:
     discount = 0.0 if percept.phase == TERMINAL else rule.discount
     evaluate(team, mailboxes, row, percept.reward + discount * best)
 
+    add_row(state.values, team.influence_tables[row, state.tiles[0]])
     action = td.choose(rule, state)
     followed = NOBODY
-    if state.values[action] == best:  # an agent that is exploring goes on with that
+    if team.proposes and state.values[action] == highest(state.values):  # unless it is exploring
         followed = most_acceptable(state.values, commands, percept.parents, team.betas[row])
     if followed != NOBODY:
         action = int(commands[followed].action)
@@ -91,8 +97,8 @@ def decide(team: CommandTeam, mailboxes: Mailboxes, row: int) -> None:
             answer.accepted = followed != NOBODY and command.action == action
             answer.regret = state.values[action] - state.values[int(command.action)]
 
-    target = percept.reward + discount * td.next_value(rule, state, action)
-    decision.td_error = td.learn(rule, state, table, target)
+    next_value = read_value(table, state.tiles, action) if rule.on_policy else best
+    decision.td_error = td.learn(rule, state, table, percept.reward + discount * next_value)
     td.add_trace(rule, state, action)
     decision.action = action
     decision.followed = NOBODY if followed == NOBODY else percept.parents[followed]
@@ -118,9 +124,8 @@ def evaluate(team: CommandTeam, mailboxes: Mailboxes, row: int, opinion: float) 
     percept = mailboxes.percepts[row]
     for port in range(len(percept.parents)):
         answer, evaluation = team.answers[row, port], mailboxes.evaluations_out[row, port]
-        evaluation.valid = (
-            team.learner_states[row].visits > 0 and answer.sender == percept.parents[port]
-        )
+        was_heard = team.learner_states[row].visits > 0 and answer.sender == percept.parents[port]
+        evaluation.valid = team.evaluates and was_heard
         evaluation.accepted = answer.accepted
         evaluation.regret = answer.regret
         evaluation.opinion = opinion
@@ -132,12 +137,14 @@ def issue(team: CommandTeam, mailboxes: Mailboxes, row: int) -> None:
     state, percept = team.learner_states[row], mailboxes.percepts[row]
     action = int(mailboxes.decisions[row].action)
     state.parity = 1 - state.parity
+    state.acted[state.parity, 0], state.acted[state.parity, 1] = state.tiles[0], action
     for port in range(len(percept.children)):
         issued, command = team.issued[row, port, state.parity], mailboxes.commands_out[row, port]
         issued.receiver = percept.children[port]
         if issued.receiver != NOBODY:
             heard = mailboxes.commands_in[row]
             team.body.brief(percept.sight, heard, action, port, command.context, state.features)
+        if issued.receiver != NOBODY and team.proposes:
             encode(team.command_tilings, state.features, issued.tiles)
             read_values(team.command_tables[row, port], issued.tiles, state.values)
             issued.action = td.choose(team.rule, state)
@@ -149,24 +156,29 @@ def learn_from_evaluations(team: CommandTeam, mailboxes: Mailboxes, row: int) ->
     if not team.rule.learns:
         return
     state, children = team.learner_states[row], mailboxes.percepts[row].children
+    step_size, influence, evaluated = td.decayed(team.rule.step_size, state.steps), 0.0, False
     for port in range(len(children)):
-        issued, evaluation = (
-            team.issued[row, port, 1 - state.parity],
-            mailboxes.evaluations_in[row, port],
-        )
+        issued = team.issued[row, port, 1 - state.parity]
+        evaluation = mailboxes.evaluations_in[row, port]
         same_child = issued.receiver != NOBODY and issued.receiver == children[port]
         if same_child and evaluation.heard and evaluation.valid:
             table = team.command_tables[row, port]
             error = evaluation.opinion - evaluation.regret
             error -= read_value(table, issued.tiles, issued.action)
-            step_size = td.decayed(team.rule.step_size, state.steps)
             add_value(table, issued.tiles, issued.action, step_size * error)
+            influence, evaluated = influence + team.child_betas[row, issued.receiver] * error, True
+    if evaluated:
+        tile, action = state.acted[1 - state.parity, 0], state.acted[1 - state.parity, 1]
+        influences = team.influence_tables[row, tile]
+        influences[action] += step_size * (influence - influences[action])
 
 
 class Commands(Learner):
     sweeps = 2
     decides_in = 0
     evaluation = EVALUATION
+    optional = ("influence_values",)
+    proposes = True
 
     def __init__(self, spec: AgentSpec, names: Sequence[str], settings: TeamSettings) -> None:
         super().__init__(spec, names, settings)
@@ -179,9 +191,9 @@ class Commands(Learner):
         spec, count = self.spec, len(agents)
         tilings, command_tilings = self.coding.tilings, self.command_coding.tilings
         features = (np.float32, (len(spec.features),))
-        learner_states = np.zeros(
-            count, td.learner_state_type(len(tilings), spec.actions, features=features, parity=int)
-        )
+        more = {"features": features, "parity": int, "acted": (int, (2, 2))}  # its row and action
+        learner_states = np.zeros(count, td.learner_state_type(len(tilings), spec.actions, **more))
+        first_rows = tilings["first"][1] if len(tilings) > 1 else self.coding.rows
         learner_states["stream"] = streams(seed, len(self.names))[list(agents)]
         answer = record(sender=int, accepted=bool, regret=float)
         issued = record(receiver=int, action=int, tiles=(np.int32, (len(command_tilings),)))
@@ -196,7 +208,11 @@ class Commands(Learner):
             command_tables=blank_tables(
                 (count, spec.child_ports, self.command_coding.rows, spec.actions)
             ),
+            influence_tables=blank_tables((count, int(first_rows), spec.actions)),
+            proposes=self.proposes,
+            evaluates=self.proposes and self.settings.commands.evaluations,
             betas=self.betas[list(agents)],
+            child_betas=np.ascontiguousarray(self.betas.T[list(agents)]),
             answers=np.zeros((count, spec.parent_ports), answer),
             issued=np.zeros((count, spec.child_ports, 2), issued),
         )
@@ -205,9 +221,17 @@ class Commands(Learner):
         return {
             "values": team.tables[row],
             "command_values": team.command_tables[row],
+            "influence_values": team.influence_tables[row],
             "steps": team.learner_states["steps"][row : row + 1],
             "stream": team.learner_states["stream"][row],
         }
+
+
+class Context(Commands):
+    """The control for commands: the same context, with no proposal and no evaluation."""
+
+    sweeps = 1
+    proposes = False
 
 
 class Independent(Commands):
