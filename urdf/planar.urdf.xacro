@@ -5,9 +5,13 @@
   <xacro:property name="segments" value="$(arg segments)"/>
   <xacro:property name="length" value="0.1"/>
 
-  <!-- Links without a shape get a rod to the next joint. -->
   <xacro:macro name="segments_from" params="k parent origin">
-    <link name="segment_${k}"/>
+    <link name="segment_${k}">
+      <collision>
+        <origin xyz="${length / 2} 0 0" rpy="0 ${pi / 2} 0"/>
+        <geometry><cylinder radius="${0.03 * segments * length}" length="${length}"/></geometry>
+      </collision>
+    </link>
     <joint name="joint_${k}" type="revolute">
       <parent link="${parent}"/>
       <child link="segment_${k}"/>

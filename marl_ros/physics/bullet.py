@@ -7,12 +7,14 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marl_ros.errors import InputError
+from marl_ros.robots.meshes import for_pybullet
 
 TIME_STEP = 1 / 240  # s
 Colour = tuple[float, float, float, float]
@@ -68,13 +70,13 @@ class Bullet:
     def load(self, description: str, flags: int = 0, **options: Any) -> int:
         """Add a robot from the text of its URDF, with the inertias given there."""
         flags |= pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER
-        with tempfile.NamedTemporaryFile("w", suffix=".urdf", encoding="utf-8") as file, hushed():
-            file.write(description.replace("file://", ""))
-            file.flush()
+        with tempfile.TemporaryDirectory() as folder, hushed():
+            path = Path(folder, "robot.urdf")
+            path.write_text(for_pybullet(description, path.parent), encoding="utf-8")
             try:
-                return int(self.loadURDF(file.name, flags=flags, **options))
+                return int(self.loadURDF(str(path), flags=flags, **options))
             except pybullet.error as error:
-                raise InputError("PyBullet cannot load this URDF; check its meshes") from error
+                raise InputError("PyBullet cannot load this URDF") from error
 
     def add_box(
         self,

@@ -1,15 +1,17 @@
 """Reading a URDF or xacro file into a checked tree of links and joints."""
 
-import os
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 from xml.dom import minidom
 from xml.etree import ElementTree
 
 import numpy as np
 import xacro
+import xacro.substitution_args
 from transforms3d.affines import compose
 from transforms3d.euler import euler2mat
 from urdf_parser_py import urdf
@@ -17,6 +19,7 @@ from urdf_parser_py.xml_reflection import core as reflection
 
 from marl_ros.arrays import Floats
 from marl_ros.errors import InputError, suggest
+from marl_ros.robots.packages import find_mesh, find_package
 
 MOVING = ("revolute", "continuous", "prismatic")
 VECTORS = ("xyz", "rpy", "size", "scale", "rgba")
@@ -25,17 +28,22 @@ NUMBERS = (*VECTORS, "lower", "upper", "effort", "velocity", "radius", "length",
 reflection.on_error = lambda message: None  # vendors' own tags are legal, and need no warning
 
 
+class Description(NamedTuple):
+    robot: urdf.Robot
+    files: list[Path]  # all that were read or named, the URDF first
+    lost: dict[str, str]  # by link, a collision mesh that was not found
+
+
 def read_urdf(path: Path, /, **xacro_arguments: str) -> urdf.Robot:
-    """The robot in a file, with meshes as absolute `file://` names where they can be found."""
+    """The robot alone, of `read_description`."""
+    return read_description(path, **xacro_arguments).robot
+
+
+def read_description(path: Path, /, **xacro_arguments: str) -> Description:
+    """The robot in a file. Meshes get absolute `file://` names, or None if they are not found."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
-    try:
-        xacro.init_stacks(str(path))
-        expanded = minidom.parseString(path.read_bytes())  # in its own encoding, not the locale's
-        xacro.process_doc(expanded, mappings=xacro_arguments)
-        root = ElementTree.fromstring(expanded.toxml())
-    except Exception as error:  # xacro evaluates expressions, so it may raise anything
-        raise InputError(f"{path}: not valid URDF or xacro: {error}") from error
+    root, files = _expand(path, xacro_arguments)
     if root.tag != "robot":
         raise InputError(f"{path}: not a URDF: its root is <{root.tag}>, not <robot>")
     root[:] = [element for element in root if element.tag in ("link", "joint", "material")]
@@ -46,12 +54,51 @@ def read_urdf(path: Path, /, **xacro_arguments: str) -> urdf.Robot:
         _check_tree(robot)
     except (InputError, reflection.ParseError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+    lost = {}
     for link in robot.links:
         for part in (*link.visuals, *link.collisions):
             if isinstance(part.geometry, urdf.Mesh):
-                found = _find_mesh(part.geometry.filename, path.resolve())
+                found = find_mesh(part.geometry.filename, path.resolve())
+                if found:
+                    files.append(found)
+                elif isinstance(part, urdf.Collision) or not link.collisions:
+                    lost[link.name] = part.geometry.filename
                 part.geometry.filename = f"file://{found}" if found else None
-    return robot
+    return Description(robot, list(dict.fromkeys(files)), lost)
+
+
+def _expand(path: Path, arguments: dict[str, str]) -> tuple[ElementTree.Element, list[Path]]:
+    """Run xacro. Returns the document, and the files that went into it."""
+    unknown: list[str] = []
+    find = partial(_package_folder, path.resolve(), unknown)
+    try:
+        xacro.init_stacks(str(path))
+        xacro.all_includes.clear()
+        expanded = minidom.parseString(path.read_bytes())  # in its own encoding, not the locale's
+        with (
+            patch.object(xacro.substitution_args, "_eval_find", find),
+            patch.dict(xacro.substitution_args._eval_dict, find=find),
+        ):
+            xacro.process_doc(expanded, mappings=arguments)
+        root = ElementTree.fromstring(expanded.toxml())
+    except Exception as error:  # xacro evaluates expressions, so it may raise anything
+        cause = f"not valid URDF or xacro: {' '.join(str(error).split())}"
+        if needed := [name for name in unknown if f"package://{name}" in cause]:
+            cause = f"it needs the package '{needed[0]}': source it, or put it beside this one"
+        elif wanted := re.search(r"Undefined substitution argument (\w+)", cause):
+            cause = f"it needs the argument '{wanted[1]}': add --set xacro.{wanted[1]}=VALUE"
+        elif declared := re.findall(r'<xacro:arg\s+name="(\w+)"', path.read_text("latin-1")):
+            cause += f". Its arguments, for --set xacro.NAME=VALUE: {', '.join(declared[:12])}"
+        raise InputError(f"{path}: {cause}") from error
+    return root, [Path(name).resolve() for name in (path, *xacro.all_includes)]
+
+
+def _package_folder(file: Path, unknown: list[str], name: str) -> str:
+    """For `$(find name)`. An unknown package does no harm until one of its files is needed."""
+    if folder := find_package(name, file):
+        return str(folder)
+    unknown.append(name)
+    return f"package://{name}"
 
 
 def placement(origin: urdf.Pose | None) -> Floats:
@@ -107,15 +154,3 @@ def _check_tree(robot: Any) -> None:
         roots += [child for _, child in robot.child_map.get(name, [])]
     if looped := sorted(set(links).difference(roots)):
         raise InputError(f"the joints between {', '.join(looped)} form a loop")
-
-
-def _find_mesh(name: str, urdf_path: Path) -> Path | None:
-    """Look beside the file, or for `package://` in the sourced packages and the folders above."""
-    candidates = [urdf_path.parent / name.removeprefix("file://")]
-    if name.startswith("package://"):
-        package, _, inside = name.removeprefix("package://").partition("/")
-        prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-        homes = [*(Path(prefix, "share") for prefix in prefixes), *urdf_path.parents]
-        candidates = [home / package / inside for home in homes]
-        candidates += [home / inside for home in urdf_path.parents[:2]]
-    return next((path.resolve() for path in candidates if path.is_file()), None)

@@ -11,12 +11,13 @@ from marl_ros.compiling import compiled
 from marl_ros.errors import InputError
 from marl_ros.robots.arm import chain as kinematics
 from marl_ros.robots.arm.chain import CAPSULE, PAIR, Chain, blank_frames
-from marl_ros.robots.arm.shapes import Capsule, complete_link, enclose
+from marl_ros.robots.arm.shapes import Capsule, check_size, complete_link, enclose
 from marl_ros.robots.urdf import placement
 from marl_ros.robots.vectors import Vector
 
 STAND_IN_RADIUS = 0.03  # of the arm's length, for links without a shape
 MARGIN = 0.005  # of the arm's length: what the safety filter keeps clear
+LARGEST_LINK, LARGEST_BASE = 2, 10  # in arm's lengths; a base may include its bench
 SURVEYED_POSES = 4000
 BY_DESIGN = 0.98  # shapes that touch in this share of poses are built that way, and not watched
 
@@ -34,7 +35,7 @@ class CollisionModel:
         length: float,
     ) -> None:
         self._joints, self._tip, self.margin = joints, tip, MARGIN * length
-        self._enclose_links(robot, body_of, link_in_body, STAND_IN_RADIUS * length)
+        self._enclose_links(robot, body_of, link_in_body, length)
         self.reach = self._survey()
 
     def chain(self) -> Chain:
@@ -77,7 +78,7 @@ class CollisionModel:
         robot: urdf.Robot,
         body_of: Mapping[str, int],
         link_in_body: Mapping[str, Floats],
-        stand_in_radius: float,
+        length: float,
     ) -> None:
         """Wrap every link in capsules, and pair those of bodies that no joint joins."""
         found: list[tuple[int, Capsule]] = []
@@ -87,11 +88,14 @@ class CollisionModel:
             carried = [robot.joint_map[j] for j, _ in robot.child_map.get(link.name, [])]
             is_a_frame = link.name == robot.get_root() and not link.visuals and not link.collisions
             ends = [] if is_a_frame else [placement(joint.origin)[:3, 3] for joint in carried]
-            complete_link(link, ends, stand_in_radius)
+            complete_link(link, ends, STAND_IN_RADIUS * length)
+            check_size(
+                link, length, length * (LARGEST_LINK if body_of[link.name] else LARGEST_BASE)
+            )
             shapes += [
                 (link.name, enclose(c).moved(link_in_body[link.name])) for c in link.collisions
             ]
-        for name, capsule in sorted(shapes, key=lambda shape: -_extent(shape[1])):
+        for name, capsule in sorted(shapes, key=lambda shape: -shape[1].extent()):
             body = body_of[name]
             around = [k for k, (b, big) in enumerate(found) if b == body and big.contains(capsule)]
             if around:
@@ -136,10 +140,6 @@ class CollisionModel:
 
     def _links(self, chosen: Records) -> set[str]:
         return set().union(*(self._capsule_links[c] for c in np.flatnonzero(chosen)))
-
-
-def _extent(capsule: Capsule) -> float:
-    return float(np.linalg.norm(capsule.end - capsule.start) / 2 + capsule.radius)
 
 
 def _measure(chain: Chain, poses: Floats) -> tuple[Floats, Floats, Floats]:

@@ -13,7 +13,7 @@ from marl_ros.errors import InputError, suggest
 from marl_ros.robots.arm.chain import JOINT
 from marl_ros.robots.arm.collision_model import CollisionModel
 from marl_ros.robots.arm.shapes import axes_about
-from marl_ros.robots.urdf import MOVING, joint_axis, placement, read_urdf
+from marl_ros.robots.urdf import MOVING, joint_axis, placement, read_description
 
 FEWEST_JOINTS, MOST_JOINTS = 2, 12
 
@@ -29,7 +29,9 @@ class ArmModel:
         period: float,
         xacro: Mapping[str, str] = {},
     ) -> None:
-        self.robot = read_urdf(path, **xacro)
+        self.robot, self.files, lost = read_description(path, **xacro)
+        # The links whose true shape is not known, and why.
+        self.unknown_shapes = {link: f"{mesh} is not found" for link, mesh in lost.items()}
         self.root: str = self.robot.get_root()
         try:
             self.tip = tip or self._only_leaf()
@@ -80,6 +82,7 @@ class ArmModel:
     def _build(self, max_turn: float, period: float) -> None:
         self.limits = np.zeros(len(self.joints), JOINT)
         link_in_body = self._lay_out_bodies()
+        self.foot: Floats = link_in_body[self.joints[0].parent][:3, 3]  # where the base is mounted
         tip = tuple(link_in_body[self.tip][:3, 3].tolist())
         slides, travel = self.limits["slides"], np.abs([self.limits["lower"], self.limits["upper"]])
         spans = np.linalg.norm([*self.limits["origin"][1:], tip], axis=1)
@@ -87,12 +90,19 @@ class ArmModel:
         length = float(spans.sum())
         if length < 1e-6:
             raise InputError(f"no joint can move '{self.tip}': the arm has no length")
+        self._note_bare_bodies(spans)
         self.hull = CollisionModel(self.robot, self.body_of, link_in_body, self.limits, tip, length)
         self.reach = self.hull.reach
         speeds = [(joint.limit and joint.limit.velocity) or np.inf for joint in self.joints]
         steps = np.where(slides, max_turn * min(self.reach / 2, 1.0), max_turn)
         self.limits["step"] = np.minimum(steps, np.abs(speeds) * period)
         self.hull.bound_sweeps(spans)
+
+    def _note_bare_bodies(self, spans: Floats) -> None:
+        shaped = {self.body_of[k.name] for k in self.robot.links if k.collisions or k.visuals}
+        for body, joint in enumerate(self.joints, 1):
+            if body not in shaped and spans[body - 1] > 1e-6:
+                self.unknown_shapes[joint.child] = "it has no <collision> or <visual>"
 
     def _lay_out_bodies(self) -> dict[str, Floats]:
         """Fill in the joints, and find each link's body and its place there."""

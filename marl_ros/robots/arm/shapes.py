@@ -10,9 +10,11 @@ from urdf_parser_py import urdf
 
 from marl_ros.arrays import Floats
 from marl_ros.errors import InputError
+from marl_ros.robots.meshes import PYBULLET_MARGIN, convex_hull
 from marl_ros.robots.urdf import placement
 
 STAND_IN_DENSITY = 800.0  # kg/m³
+UNITS = {1000.0: "millimetres", 100.0: "centimetres", 1 / 0.0254: "inches"}  # by number to a metre
 
 
 class Capsule(NamedTuple):
@@ -23,6 +25,10 @@ class Capsule(NamedTuple):
     def moved(self, transform: Floats) -> "Capsule":
         start, end = (transform[:3, :3] @ p + transform[:3, 3] for p in (self.start, self.end))
         return Capsule(start, end, self.radius)
+
+    def extent(self) -> float:
+        """Half its length, caps included."""
+        return float(np.linalg.norm(self.end - self.start) / 2 + self.radius)
 
     def contains(self, other: "Capsule") -> bool:
         along = self.end - self.start
@@ -40,25 +46,33 @@ def axes_about(z: Floats) -> Floats:
 
 
 def complete_link(link: urdf.Link, joints: Sequence[Floats], radius: float) -> None:
-    """Give a link the shapes and mass that it lacks: rods to the `joints` that it carries."""
-    for parts, make in ((link.collisions, urdf.Collision), (link.visuals, urdf.Visual)):
-        lost = [part for part in parts if getattr(part.geometry, "filename", "") is None]
-        for part in lost:
-            link.remove_aggregate(part)
-        if lost or not parts:
-            for geometry, origin in _rods(joints, radius):
-                link.add_aggregate(make.__name__.lower(), make(geometry=geometry, origin=origin))
+    """Give a link the shapes and mass that it lacks.
+
+    Without a collision shape it is what it looks like, or else rods to the `joints` it carries.
+    """
+    if not link.collisions:
+        for visual in link.visuals:
+            link.add_aggregate("collision", urdf.Collision(visual.geometry, visual.origin))
+    lost = [
+        p for p in (*link.visuals, *link.collisions) if getattr(p.geometry, "filename", 0) is None
+    ]
+    for part in lost:
+        link.remove_aggregate(part)
+    if not link.collisions or any(isinstance(part, urdf.Collision) for part in lost):
+        for geometry, origin in _rods(joints, radius):
+            link.add_aggregate("collision", urdf.Collision(geometry, origin))
+    if not link.visuals:
+        for collision in link.collisions:
+            link.add_aggregate("visual", urdf.Visual(collision.geometry, origin=collision.origin))
     inertial = link.inertial
     if not (inertial and inertial.mass and inertial.inertia and inertial.inertia.ixx > 0):
         length = max((float(np.linalg.norm(joint)) for joint in joints), default=0.0)
         mass = (inertial and inertial.mass) or STAND_IN_DENSITY * radius**2 * (
             np.pi * length + radius
         )
-        step_stamp = mass * (length**2 / 12 + radius**2 / 2)
+        moment = mass * (length**2 / 12 + radius**2 / 2)
         centre = urdf.Pose((np.mean(joints or [np.zeros(3)], axis=0) / 2).tolist(), [0, 0, 0])
-        link.inertial = urdf.Inertial(
-            mass, urdf.Inertia(step_stamp, 0, 0, step_stamp, 0, step_stamp), centre
-        )
+        link.inertial = urdf.Inertial(mass, urdf.Inertia(moment, 0, 0, moment, 0, moment), centre)
 
 
 def _rods(ends: Sequence[Floats], radius: float) -> list[tuple[object, urdf.Pose]]:
@@ -81,17 +95,30 @@ def enclose(collision: urdf.Collision) -> Capsule:
     elif isinstance(shape, urdf.Box):
         capsule = _around(np.array(list(product((-0.5, 0.5), repeat=3))) * shape.size)
     else:
-        capsule = _around(_vertices(shape.filename.removeprefix("file://")) * (shape.scale or 1))
+        capsule = _around(convex_hull(shape.filename)[0] * (shape.scale or 1))
+        capsule = capsule._replace(radius=capsule.radius + PYBULLET_MARGIN)
     return capsule.moved(placement(collision.origin))
 
 
-def _vertices(path: str) -> Floats:
-    import trimesh
-
-    try:
-        return np.asarray(trimesh.load_mesh(path).convex_hull.vertices)
-    except Exception as error:  # each mesh format fails in its own way
-        raise InputError(f"cannot read the mesh {path}: {error}") from error
+def check_size(link: urdf.Link, length: float, largest: float) -> None:
+    """Refuse a shape that cannot belong to an arm of this `length`, as in the wrong unit."""
+    for collision in link.collisions:
+        shape, capsule = collision.geometry, enclose(collision)
+        is_mesh = isinstance(shape, urdf.Mesh)
+        size = 2 * (capsule.extent() - is_mesh * PYBULLET_MARGIN)
+        what = f"mesh {shape.filename.removeprefix('file://')}" if is_mesh else "collision shape"
+        fault = (
+            f"link '{link.name}': its {what} is {size:.3g} m across, on an arm of {length:.2g} m"
+        )
+        if size > largest:
+            unit = next((unit for unit in UNITS if size / unit > length / 30), 1000.0)
+            scale = " ".join(
+                f"{part / unit:.3g}" for part in getattr(shape, "scale", None) or [1] * 3
+            )
+            remedy = f'give it scale="{scale}"' if is_mesh else "give its size in metres"
+            raise InputError(f"{fault}; if it is in {UNITS[unit]}, {remedy}")
+        if is_mesh and size < length / 1000:
+            raise InputError(f"{fault}; if it is in metres already, remove its scale")
 
 
 def _around(points: Floats) -> Capsule:

@@ -24,7 +24,8 @@ class ArmSimulator(Simulator):
         self.bullet = bullet = Bullet(task.period, gui)
         bullet.setPhysicsEngineParameter(numSolverIterations=SOLVER_ITERATIONS)
         reach = self.model.reach
-        half_size, centre = (1.25 * reach, 1.25 * reach, 0.04 * reach), (0, 0, -0.04 * reach)
+        x, y, _ = self.foot = self.model.foot
+        half_size, centre = (1.25 * reach, 1.25 * reach, 0.04 * reach), (x, y, -0.04 * reach)
         self.table = bullet.add_box(half_size, centre, (0.8, 0.74, 0.64, 1))
         self.arm = bullet.load(
             self.model.description, bullet.URDF_USE_SELF_COLLISION, useFixedBase=True
@@ -44,7 +45,9 @@ class ArmSimulator(Simulator):
         self.goal = bullet.add_dot(0.03 * reach, (0.1, 0.75, 0.3, 1))
         self.trail: list[int] = []
         self.dots_shown = 0
-        bullet.resetDebugVisualizerCamera(2 * reach, 50, -25, (0, 0, 0.3 * reach))
+        bullet.resetDebugVisualizerCamera(
+            2 * reach, 50, -25, np.add(self.foot, (0, 0, 0.3 * reach))
+        )
 
     def reset(self) -> None:
         starts = dict(zip(self.motors, self.world.sensed, strict=True))
@@ -81,7 +84,11 @@ class ArmSimulator(Simulator):
         bullet.move(self.trail[self.dots_shown % TRAIL_DOTS], self._tip())
         self.dots_shown += 1
         return bullet.photograph(
-            (0.1 * reach, 0, 0.42 * reach), 2.2 * reach, 35, -20, (width, height)
+            np.add(self.foot, (0.1 * reach, 0, 0.42 * reach)).tolist(),
+            2.2 * reach,
+            35,
+            -20,
+            (width, height),
         )
 
     def caption(self) -> str:

@@ -1,7 +1,8 @@
 """The arm as a task."""
 
+import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -88,7 +89,7 @@ class Arm(Task[ArmSettings]):
             control_size=1,
             context_size=3,
         )
-        self.jam = self._jam()
+        self.jam, self._has_warned = self._jam(), False
         if settings.goal and (gap := bound(miss, self.world())(*settings.goal)):
             raise InputError(f"goal: {list(settings.goal)} is out of reach by {gap:.3f} m")
 
@@ -100,7 +101,15 @@ class Arm(Task[ArmSettings]):
             raise InputError(f"jam.joint: no joint '{jam.joint}'; {suggest(jam.joint, joints)}")
         return Jam(joints.index(jam.joint), jam.episode, jam.step)
 
+    def files(self) -> Sequence[Path]:
+        return self.model.files
+
     def world(self) -> ArmWorld:
+        if self.model.unknown_shapes and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger(__name__).warning(
+                f"{self._unknown_shapes()}. Rods stand in, so true contacts may go unseen"
+            )
         joints, tuning = len(self.agents), Tuning(**self.settings.baseline.model_dump())
         goal = self.settings.goal or (np.nan,) * 3
         return ArmWorld(
@@ -120,9 +129,18 @@ class Arm(Task[ArmSettings]):
         )
 
     def real_world(self) -> ArmWorld:
+        if self.model.unknown_shapes:
+            raise InputError(
+                f"{self._unknown_shapes()}. The safety filter cannot guard a real arm so: source "
+                "the meshes' package or put it beside this one, or give each link a <collision>"
+            )
         margin = self.settings.hardware.margin
         wanted = REAL_MARGIN * self.model.reach if margin is None else margin
         return self.world()._replace(chain=self.model.hull.padded_chain(wanted))
+
+    def _unknown_shapes(self) -> str:
+        links = ", ".join(f"'{link}' ({why})" for link, why in self.model.unknown_shapes.items())
+        return f"{self.model.files[0]}: the shape is unknown of {links}"
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
         reached = outcomes["success"] > 0
