@@ -51,6 +51,19 @@ class Body(Protocol):
         """Write what the child at `port` should be told, and any features only commands use."""
 
 
+class RequestingBody(Body, Protocol):
+    """A body whose actions need something that a neighbour's may need too, such as a cell.
+
+    Action 0 is always allowed, and no neighbour's action 0 conflicts with it.
+    """
+
+    def allows(self, sight: Record, action: int) -> bool:
+        """Whether the action could be taken if there were no neighbours."""
+
+    def conflicts(self, sight: Record, port: int, own: int, theirs: int) -> bool:
+        """Whether two actions exclude each other. The child ports follow the parent ports."""
+
+
 @dataclass(frozen=True)
 class AgentSpec:
     """All that a learner knows of a task."""
@@ -63,6 +76,8 @@ class AgentSpec:
     context_size: int
     parent_ports: int = 1
     child_ports: int = 1
+    # For a `RequestingBody`: `features` has these for the first action, then for the second, …
+    action_features: Sequence[str] = ()
 
     @property
     def percept(self) -> np.dtype[Any]:

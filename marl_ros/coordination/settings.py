@@ -37,7 +37,9 @@ class InfluenceSettings(Settings):
 
 class CommandSettings(InfluenceSettings):
     evaluations: bool = True  # whether senders learn from their receivers' evaluations
-    grids: list[Grid] = Field(min_length=1, max_length=64)
+    influence: bool = False  # whether those also enter a sender's choice of its own action
+    grids: list[Grid] = Field(default=[], max_length=64)  # for proposals; if none, the agent's own
+    rounds: int = Field(default=3, ge=1, le=20)  # of requests and answers in a step
 
 
 class SparseSettings(Settings):
@@ -69,7 +71,7 @@ class TeamSettings(Settings):
     credit: Literal["team", "local", "difference"] | None = None  # by default, the task's rewards
     learning: LearningSettings = LearningSettings()
     grids: list[Grid] = Field(min_length=1, max_length=64)
-    commands: CommandSettings
+    commands: CommandSettings = CommandSettings()
     influence: InfluenceSettings = InfluenceSettings()
     sparse: SparseSettings = SparseSettings()
     joint: JointSettings = JointSettings()

@@ -7,6 +7,7 @@ keeps tables small where features matter in groups. One grid of one layer is a p
 
 import math
 import os
+import resource
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -61,6 +62,8 @@ def coding(features: Sequence[str], grids: Sequence[Grid]) -> Coding:
 def blank_tables(shape: tuple[int, ...], value: float = 0.0) -> Floats:
     """Tables of one value, refused if they would take over half of this computer's memory."""
     size, memory = 4 * math.prod(shape), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if (allowed := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        memory = min(memory, allowed)
     if size > memory / 2:
         raise InputError(
             f"the tables need {size / 1e9:.1f} GB, too large for this computer's "

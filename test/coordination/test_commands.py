@@ -37,7 +37,13 @@ class Pair:
         settings = TeamSettings(
             learning={"discount": GAMMA, "step_size": ALPHA, "trace_decay": 1},
             grids=grids,
-            commands={"beta": 0.7, "edges": edges, "grids": grids, "evaluations": evaluations},
+            commands={
+                "beta": 0.7,
+                "edges": edges,
+                "grids": grids,
+                "evaluations": evaluations,
+                "influence": True,
+            },
         )
         spec = AgentSpec(Still(0.0), record(nothing=float), ["only"], 3, 1, 1)
         self.learner = kind(spec, ["boss", "hand"], settings)

@@ -8,9 +8,10 @@ One step later the receiver answers with the evaluation Op = r + γ·max Q(s′,
 learns Q(s, command) += α(Op − Q(s, command)). A refusal is marked as such and carries the regret
 that the receiver expected from obeying, which the sender takes off Op.
 
-Evaluations also enter the sender's own choice, as in Kabysh's equation (1). It learns the influence
-I(s, a) ≈ Σ β·(Op − Q(s, command)), which is how much better than expected its children fare after
-its action a, and acts on Q + I. I is a plain table, on the first layer of the agent's first grid.
+With `commands.influence`, evaluations also enter the sender's own choice, as in Kabysh's equation
+(1). It learns I(s, a) ≈ Σ β·(Op − Q(s, command)), which is how much better than expected its
+children fare after its action a, and acts on Q + I. I is a plain table, on the first layer of the
+agent's first grid.
 """
 
 from collections.abc import Mapping, Sequence
@@ -89,6 +90,7 @@ def decide(team: CommandTeam, mailboxes: Mailboxes, row: int) -> None:
     if team.proposes and state.values[action] == highest(state.values):  # unless it is exploring
         followed = most_acceptable(state.values, commands, percept.parents, team.betas[row])
     if followed != NOBODY:
+        state.swayed += state.values[int(commands[followed].action)] < state.values[action]
         action = int(commands[followed].action)
     for port in range(len(percept.parents)):
         answer, command = team.answers[row, port], commands[port]
@@ -184,15 +186,22 @@ class Commands(Learner):
         super().__init__(spec, names, settings)
         self.command = record(heard=float, action=float, context=(float, (spec.context_size,)))
         self.coding = coding(spec.features, settings.grids)
-        self.command_coding = coding(spec.features, settings.commands.grids)
+        self.command_coding = coding(spec.features, settings.commands.grids or settings.grids)
         self.betas = settings.commands.betas(names, "commands")
 
     def team(self, agents: Sequence[int], seed: int, learns: bool, explores: bool) -> CommandTeam:
         spec, count = self.spec, len(agents)
         tilings, command_tilings = self.coding.tilings, self.command_coding.tilings
         features = (np.float32, (len(spec.features),))
-        more = {"features": features, "parity": int, "acted": (int, (2, 2))}  # its row and action
-        learner_states = np.zeros(count, td.learner_state_type(len(tilings), spec.actions, **more))
+        state_type = td.learner_state_type(
+            len(tilings),
+            spec.actions,
+            features=features,
+            parity=int,
+            acted=(int, (2, 2)),  # by parity: the row of the influence table, and the action
+            swayed=int,  # how often a command has drawn it from the action that it preferred
+        )
+        learner_states = np.zeros(count, state_type)
         first_rows = tilings["first"][1] if len(tilings) > 1 else self.coding.rows
         learner_states["stream"] = streams(seed, len(self.names))[list(agents)]
         answer = record(sender=int, accepted=bool, regret=float)
@@ -212,7 +221,7 @@ class Commands(Learner):
             proposes=self.proposes,
             evaluates=self.proposes and self.settings.commands.evaluations,
             betas=self.betas[list(agents)],
-            child_betas=np.ascontiguousarray(self.betas.T[list(agents)]),
+            child_betas=self.betas.T[list(agents)].copy() * self.settings.commands.influence,
             answers=np.zeros((count, spec.parent_ports), answer),
             issued=np.zeros((count, spec.child_ports, 2), issued),
         )
