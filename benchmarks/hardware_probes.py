@@ -6,12 +6,12 @@ import sys
 import time
 from pathlib import Path
 
+from marl_ros.ros.nodes.hardware_supervisor import HardwareSupervisor
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.cli.main import main
 from marl_ros.ros.drivers.ros2_control.driver import RealArm
-from marl_ros.ros.nodes.hardware_supervisor import HardwareSupervisor
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY
 from marl_ros.ros.transport import qos
 

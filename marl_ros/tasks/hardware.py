@@ -20,6 +20,7 @@ BASE_DRIVERS = {"diff_drive": "marl_ros.ros.drivers.diff_drive.driver:DiffDrive"
 
 class HardwareSettings(Settings):
     timeout: float | None = Field(default=None, ge=0.02, le=5)  # s of silence that stop the robots
+    resume_within: float = Field(default=2.0, ge=0, le=600)  # s; a longer silence needs /enable
     exploration: float = Field(default=0.0, ge=0, le=0.2)  # ε while learning online
     save_every: float = Field(default=30.0, ge=0.1, le=3600)  # s, while learning online
 

@@ -129,7 +129,8 @@ class Rig(ExitStack):
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("console", context=context, enable_rosout=False)
         self._enable = self.node.create_client(SetBool, "/enable")
-        self._publishers, self.processes = {}, []
+        self._publishers = {"/estop": self.node.create_publisher(Bool, "/estop", 10)}
+        self.processes = []
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         self._over = threading.Event()

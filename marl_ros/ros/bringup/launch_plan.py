@@ -92,7 +92,7 @@ def resolve_policy(request: Request, selection: Selection) -> Plan:
     )
     kind = "hardware_" if request.on_hardware else ""
     nodes = [PlannedNode(f"{kind}agent", name, replace(shared, agent=name)) for name in agents]
-    nodes += [PlannedNode(role, role.removeprefix(kind), shared) for role in roles]
+    nodes += [PlannedNode(role, role, shared) for role in roles]
     return Plan(task, nodes, out)
 
 
@@ -131,7 +131,7 @@ def _claim_robots(task: Task[Any], driver: str, monitor: GraphMonitor) -> list[s
     if driver in task.drivers:
         hardware = driver_for(task, driver)
         monitor.refuse_publishers(hardware.claimed_topics())
-        return [*hardware.roles, "hardware_supervisor"]
+        return [*hardware.roles, "supervisor"]
     sensor_topic = task.settings.topic(interface_for(task).sensor_topic(task))
     monitor.refuse_publishers([sensor_topic, "/clock"])
     return ["simulator", "supervisor"]

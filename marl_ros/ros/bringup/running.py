@@ -18,7 +18,6 @@ ROLES = {
     "simulator": "marl_ros.ros.nodes.simulator:SimulatorNode",
     "supervisor": "marl_ros.ros.nodes.supervisor:SupervisorNode",
     "hardware_agent": "marl_ros.ros.nodes.hardware_agent:HardwareAgent",
-    "hardware_supervisor": "marl_ros.ros.nodes.hardware_supervisor:HardwareSupervisor",
     "guard": "marl_ros.ros.drivers.diff_drive.guard:GuardNode",
     "servos": "marl_ros.ros.drivers.feetech.node:ServosNode",
 }

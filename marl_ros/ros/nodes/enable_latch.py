@@ -1,58 +1,65 @@
-"""`/enable` and the latching `/estop`."""
+"""`/enable`, `/enabled` and the latching `/estop`."""
 
+import math
+import time
 from collections.abc import Callable
 
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy
 from std_msgs.msg import Bool
-from std_srvs.srv import SetBool
 
 from marl_ros.ros.transport import qos
 
-ENABLE, ESTOP, ENABLED = "/enable", "/estop", "/enabled"
-DISABLED = f"disabled; call {ENABLE}"
-STOPPED = f"stopped by {ESTOP}; call {ENABLE}"
+ENABLE, ESTOP = "/enable", "/estop"
+ENABLED = "/enabled"  # only the supervisor of real robots publishes it
+SLOWEST_REPEAT = 2.5  # s between the messages of a button that is held down
+MISSED_REPEATS = 2.5  # after so many of its intervals without a message, it has been let go
 
 
-def _on_estop(node: Node, stop: Callable[[], None]) -> None:
-    """Best effort hears any publisher, and without a queue. Reliable has a lost stop sent again."""
+class EmergencyStop:
+    """Calls `stop` at every true on `/estop`, whatever its publisher's QoS.
 
-    def on_button(pressed: Bool) -> None:
+    Best effort hears any publisher, and without a queue. Reliable has a lost stop sent again.
+    Transient local hears one that was latched before this node began.
+    """
+
+    def __init__(self, node: Node, stop: Callable[[], None]) -> None:
+        self._node, self._stop = node, stop
+        self._latched = False
+        self._pressed_at = self._held_until = -math.inf
+        for profile, callback in (
+            (qos.SENSOR, self._on_any),
+            (qos.RELIABLE, self._on_button),
+            (qos.LATCHED, self._on_latched),
+        ):
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            topic = node.create_subscription(Bool, ESTOP, callback, profile, event_callbacks=quiet)
+        self._topic = topic.topic_name
+
+    @property
+    def held(self) -> bool:
+        """Whether it is being repeated, or is latched by a publisher that is still there."""
+        if self._latched:
+            sources = self._node.get_publishers_info_by_topic(self._topic)
+            kept = DurabilityPolicy.TRANSIENT_LOCAL
+            self._latched = any(source.qos_profile.durability == kept for source in sources)
+        return self._latched or time.monotonic() < self._held_until
+
+    def _on_button(self, pressed: Bool) -> None:
         if pressed.data:
-            stop()
+            self._stop()
 
-    for profile in (qos.SENSOR, qos.RELIABLE):
-        node.create_subscription(
-            Bool,
-            ESTOP,
-            on_button,
-            profile,
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
+    def _on_latched(self, pressed: Bool) -> None:
+        self._latched = pressed.data
+        self._on_button(pressed)
 
-
-class EnableLatch:
-    """The supervisor's say on whether robots may move. It is published on `/enabled`."""
-
-    def __init__(self, node: Node, on: bool, changed: Callable[[], None] = lambda: None) -> None:
-        self.why_off = None if on else DISABLED
-        self._log, self._changed = node.get_logger(), changed
-        self._state = node.create_publisher(Bool, ENABLED, qos.LATCHED)
-        self._state.publish(Bool(data=on))
-        node.create_service(SetBool, ENABLE, self._on_request)
-        _on_estop(node, lambda: self._set(STOPPED))
-
-    def _on_request(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._set(None if request.data else DISABLED)
-        response.success, response.message = True, self.why_off or "enabled"
-        return response
-
-    def _set(self, why_off: str | None) -> None:
-        before, self.why_off = self.why_off, why_off
-        if why_off != before:
-            self._changed()
-            self._log.info(why_off or "enabled")
-        self._state.publish(Bool(data=why_off is None))
+    def _on_any(self, pressed: Bool) -> None:
+        now = time.monotonic()
+        interval, self._pressed_at = now - self._pressed_at, now if pressed.data else -math.inf
+        repeats = pressed.data and interval < SLOWEST_REPEAT
+        self._held_until = now + MISSED_REPEATS * interval if repeats else -math.inf
+        self._on_button(pressed)
 
 
 class Interlock:
@@ -61,13 +68,17 @@ class Interlock:
     def __init__(self, node: Node, stop: Callable[[], None] = lambda: None) -> None:
         self.enabled = False
         self._stop = stop
+        self._estop = EmergencyStop(node, self.trip)
         node.create_subscription(Bool, ENABLED, self._on_state, qos.LATCHED)
-        _on_estop(node, lambda: self._set(False))
+
+    def trip(self) -> None:
+        """Stay off until the next `/enable`."""
+        was_enabled, self.enabled = self.enabled, False
+        if was_enabled:
+            self._stop()
 
     def _on_state(self, state: Bool) -> None:
-        self._set(state.data)
-
-    def _set(self, enabled: bool) -> None:
-        before, self.enabled = self.enabled, enabled
-        if before and not enabled:
-            self._stop()
+        if state.data and not self._estop.held:
+            self.enabled = True
+        else:
+            self.trip()

@@ -16,7 +16,7 @@ from marl_ros.ros.nodes.agent import AgentNode
 from marl_ros.ros.nodes.spinning import steady_timer
 from marl_ros.ros.nodes.timed_rounds import SLOWEST
 from marl_ros.ros.transport import qos
-from marl_ros.ros.transport.messages import ROLL_CALL
+from marl_ros.ros.transport.messages import ROLL_CALL, SITS_OUT
 from marl_ros.tasks.scenario import learner_for
 
 PATIENCE = 0.6  # of the last step's length: then it decides without its neighbours
@@ -31,6 +31,7 @@ class HardwareAgent(AgentNode):
         self._patience = steady_timer(self, PATIENCE * self.task.period, self._lose_patience)
         self._patience.cancel()
         self._perceived_at = 0.0
+        self._played: tuple[int, ...] = ()  # the episode and the step of its last turn
         self._pulse = self.create_publisher(Empty, agent_topic(self.name, "pulse"), qos.PERISHABLE)
         steady_timer(self, PULSE * self.task.period, self._show_life)
         self._saver = ThreadPoolExecutor(1)
@@ -57,11 +58,15 @@ class HardwareAgent(AgentNode):
 
     def _on_percept(self, step_stamp: StepStamp, percept: Floats) -> None:
         before, self._perceived_at = self._perceived_at, time.monotonic()
-        if percept[0] == ROLL_CALL:
-            self.turns.start_over()
+        if percept[0] in (ROLL_CALL, SITS_OUT):
+            if percept[0] == ROLL_CALL:
+                self.turns.start_over()
+            elif self.turns.idle and self._played == (step_stamp.episode, percept[1]):
+                self.turns.now = self.turns.now._replace(step=step_stamp.step)  # it missed nothing
             self._decide(step_stamp, np.zeros(1, self.learner.spec.decision))
             return
         super()._on_percept(step_stamp, percept)
+        self._played = step_stamp[:2]
         if self.turns.undecided:
             step = min(
                 max(self._perceived_at - before, self.task.period), SLOWEST * self.task.period
@@ -75,7 +80,7 @@ class HardwareAgent(AgentNode):
             self._patience.cancel()
 
     def _show_life(self) -> None:
-        """For two of the longest steps, so that one percept may be lost."""
+        """Pulse for up to two of the longest steps after a percept, so that one may be lost."""
         if 1 + PULSE < (time.monotonic() - self._perceived_at) / self.task.period < 2 * SLOWEST:
             self._pulse.publish(Empty())
 

@@ -29,6 +29,7 @@ class Rounds:
         self._step_stamp = StepStamp(-1, 0)
         self._awaited: set[int] = set()
         self._then: Callable[[], None]
+        self.has_been_answered = False  # whether all the agents have started
 
     @property
     def awaited(self) -> list[str]:
@@ -57,6 +58,8 @@ class Rounds:
         self._step_stamp, self._awaited, self._then = step_stamp, set(agents), then
         for agent in agents:
             self._tell[agent](step_stamp, self._percepts[agent])
+        if not agents:
+            then()
 
     def _on_decision(self, agent: int, step_stamp: StepStamp, decision: Floats) -> None:
         if step_stamp[:2] != self._step_stamp[:2] or agent not in self._awaited:
@@ -64,4 +67,5 @@ class Rounds:
         self._decisions[agent] = decision
         self._awaited.remove(agent)
         if not self._awaited:
+            self.has_been_answered = True
             self._then()

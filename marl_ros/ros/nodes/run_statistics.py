@@ -58,12 +58,12 @@ class RunStatistics:
         figures = self._task.summarise(np.array(latest)) if latest else {}
         return {"episodes": self.episodes, "steps": self.steps, **figures}
 
-    def publish(self, stamp: Any, trouble: str | None) -> None:
+    def publish(self, stamp: Any, state: str, trouble: str | None) -> None:
         tally, history = self._runner.tally[0], self.header.history
         td_error = (
             history[-1]["td_error"] if history else tally["td_error"] / max(tally["steps"], 1)
         )
-        values = self.summary(RECENT) | {"td_error": td_error}
+        values = self.summary(RECENT) | {"td_error": td_error, "state": state}
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
             name=f"marl_ros: {self._task.name}",

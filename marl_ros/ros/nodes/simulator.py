@@ -40,8 +40,8 @@ class SimulatorNode(TeamNode):
         interface = interface_for(self.task)
         sensor_topic = self.task.settings.topic(interface.sensor_topic(self.task))
         self._exclusivity = ExclusivityCheck(self, [sensor_topic, self._clock_topic.topic_name])
-        self.face = interface.face(self, self.task, self.world)
-        self.face.on_command = self._on_command
+        self.bridge = interface.bridge(self, self.task, self.world)
+        self.bridge.on_command = self._on_command
         RESET.listen(self, "reset", self._on_reset)
         self.create_timer(REPEAT_EVERY, self._repeat)
 
@@ -62,7 +62,7 @@ class SimulatorNode(TeamNode):
     def _on_command(self, stamp: int) -> None:
         if self._time == 0 or 0 < stamp < self._time:
             return
-        self.face.take()
+        self.bridge.take()
         self.simulator.step()
         self._step_stamp = StepStamp(self._step_stamp.episode, self._step_stamp.step + 1)
         if self.simulator.touched:
@@ -82,4 +82,4 @@ class SimulatorNode(TeamNode):
 
     def _publish(self) -> None:
         self._clock_topic.publish(Clock(clock=to_stamp(self._time)))
-        self.face.publish(self._time)
+        self.bridge.publish(self._time)

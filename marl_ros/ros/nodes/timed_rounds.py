@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from std_msgs.msg import Empty
 
 from marl_ros.arrays import Floats
@@ -14,8 +15,9 @@ from marl_ros.coordination.scheduler import StepStamp
 from marl_ros.coordination.topics import agent_topic
 from marl_ros.ros.nodes.parameters import TeamNode
 from marl_ros.ros.nodes.rounds import Rounds
+from marl_ros.ros.nodes.state_machine import Trouble
 from marl_ros.ros.transport import qos
-from marl_ros.ros.transport.messages import ROLL_CALL
+from marl_ros.ros.transport.messages import ROLL_CALL, SITS_OUT
 from marl_ros.training import loop
 
 SLOWEST = 3.0  # periods in the longest step
@@ -35,18 +37,23 @@ class TimedRounds(Rounds):
         self._answered_at = self._heard_at.copy()
         self.delays = [0.0] * len(self._names)  # s that each agent usually takes to answer
         self._asked_at: deque[tuple[tuple[int, ...], float]] = deque(maxlen=OLDEST_ANSWER + 1)
-        self._first_played: StepStamp | None = None  # since the last roll call
+        self._played: dict[int, deque[StepStamp]] = {}  # each agent's steps since the roll call
+        self._sits_out = np.zeros(1, learner.spec.percept)
+        self._sits_out["phase"] = SITS_OUT
         for agent, name in enumerate(self._names):
             on_pulse = partial(self._on_pulse, agent)
             node.create_subscription(Empty, agent_topic(name, "pulse"), on_pulse, qos.PERISHABLE)
 
-    def silent(self, timeout: float) -> list[str]:
+    def silent(self, timeout: float) -> list[Trouble]:
         since = time.monotonic() - timeout
-        return [name for name, at in zip(self._names, self._heard_at, strict=True) if at < since]
+        agents = [agent for agent, at in enumerate(self._heard_at) if at < since]
+        cause = f"no answer from {', '.join(self._names[agent] for agent in agents)}"
+        return [Trouble(cause, robot=agent) for agent in agents]
 
     def call_roll(self, step_stamp: StepStamp) -> None:
         """Ask who is there. This stands in for a step whenever the robots stand still."""
-        self._first_played, self._controls[:] = None, 0
+        self._controls[:] = 0
+        self._played.clear()
         self._runner.mailboxes.percepts["phase"] = ROLL_CALL
         self._ask(step_stamp, list(range(len(self._names))), lambda: None)
 
@@ -56,12 +63,9 @@ class TimedRounds(Rounds):
                 self._controls[:] = 0
             then(phase)
 
-        if not self._first_played or self._first_played.episode != step_stamp.episode:
-            self._first_played = step_stamp
+        if self._step_stamp.episode != step_stamp.episode:
+            self._played.clear()
         super().play(step_stamp, close)
-        for agent in set(range(len(self._names))) - set(self._present()):  # they may yet join
-            self._runner.mailboxes.percepts["phase"][agent] = ROLL_CALL
-            self._tell[agent](step_stamp, self._percepts[agent])
 
     def cut_short(self) -> None:
         """End the round with the decisions that are in."""
@@ -74,6 +78,13 @@ class TimedRounds(Rounds):
 
     def _ask(self, step_stamp: StepStamp, agents: list[int], then: Callable[[], None]) -> None:
         self._asked_at.append((step_stamp[:2], time.monotonic()))
+        for agent, tell in enumerate(self._tell):
+            played = self._played.setdefault(agent, deque(maxlen=OLDEST_ANSWER + 1))
+            if agent not in agents:
+                self._sits_out["reward"] = played[-1].step if played else -1
+                tell(step_stamp, self._sits_out.view(float))
+            elif self._percepts[agent][0] != ROLL_CALL:
+                played.append(step_stamp)
         super()._ask(step_stamp, agents, then)
 
     def _on_pulse(self, agent: int, pulse: Empty) -> None:
@@ -90,5 +101,5 @@ class TimedRounds(Rounds):
         self.delays[agent] += SMOOTHING * (delay - self.delays[agent])
         if step_stamp[:2] == self._step_stamp[:2] and agent in self._awaited:
             super()._on_decision(agent, step_stamp, decision)
-        elif self._first_played and step_stamp >= self._first_played:
+        elif StepStamp(*step_stamp[:2]) in self._played.get(agent, ()):
             self._decisions[agent] = decision

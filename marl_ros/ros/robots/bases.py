@@ -1,20 +1,23 @@
 """Both ends of `/NAME/odom` and `/NAME/cmd_vel`, for any number of differential-drive bases.
 
-`states` and `commands` are a world's own arrays, or views of them, with the rows of `tasks.bases`.
+`states` and `commands` are a world's own arrays, or views of them, with the rows of `robots.bases`.
+Names beyond those that have a command are of objects, which are only tracked.
 In simulation every robot's odometry frame is the map's.
 """
 
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from marl_ros.arrays import Floats
-from marl_ros.ros.interface import RobotClient, SimulatorBridge, from_stamp, to_stamp
+from marl_ros.ros.interface import Robots, SimulatorBridge, from_stamp, to_stamp
 from marl_ros.ros.transport import qos
 
 
@@ -34,18 +37,23 @@ def base_frame(robot: str) -> str:
     return f"{robot}/base_footprint"
 
 
-class BasesClient(RobotClient):
+def tracked(task: Any) -> list[str]:
+    """The name of each row of a task's `sensed`: its agents, and then any objects."""
+    return [*task.agents, *getattr(task, "objects", ())]
+
+
+class Bases(Robots):
     """A reading is whole once every robot has reported."""
 
     def __init__(self, node: Node, names: Sequence[str], states: Floats, commands: Floats) -> None:
         self._states, self._commands = states, commands
         self._latest, self._stamps = np.zeros(states.shape), [0] * len(names)
-        self._twists = [TwistStamped() for _ in names]
-        self._publishers = [
-            node.create_publisher(TwistStamped, cmd_vel_topic(name), qos.RELIABLE) for name in names
-        ]
+        self._twists, self._publishers = [], []
+        for name in names[: len(commands)]:
+            self._twists.append(TwistStamped(header=Header(frame_id=base_frame(name))))
+            topic = cmd_vel_topic(name)
+            self._publishers.append(node.create_publisher(TwistStamped, topic, qos.RELIABLE))
         for robot, name in enumerate(names):
-            self._twists[robot].header.frame_id = base_frame(name)
             receive = partial(self._on_odometry, robot)
             node.create_subscription(Odometry, odom_topic(name), receive, qos.SENSOR)
 
@@ -70,7 +78,7 @@ class BasesClient(RobotClient):
             message.twist.linear.x, message.twist.angular.z = speed, turn
             publisher.publish(message)
 
-    def hold(self) -> None:
+    def halt(self) -> None:
         self._commands[:] = 0
 
 
@@ -87,6 +95,7 @@ class BasesBridge(SimulatorBridge):
         ]
         for robot, name in enumerate(names):
             self._odometries[robot].header.frame_id = odom_frame(name)
+        for robot, name in enumerate(names[: len(commands)]):
             receive = partial(self._on_twist, robot)
             node.create_subscription(TwistStamped, cmd_vel_topic(name), receive, qos.RELIABLE)
 
@@ -98,7 +107,7 @@ class BasesBridge(SimulatorBridge):
         elif not 0 < from_stamp(message.header.stamp) < self._now:
             self._latest[robot] = command
             self._commanded.add(robot)
-            if len(self._commanded) == len(self._names):
+            if len(self._commanded) == len(self._commands):
                 self.on_command(self._now)
 
     def take(self) -> None:

@@ -9,10 +9,10 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marl_ros.robots.arm.chain import bounds
-from marl_ros.ros.interface import RobotClient, SimulatorBridge, from_stamp, to_stamp
+from marl_ros.ros.drivers.arms import ArmTask
+from marl_ros.ros.interface import Robots, SimulatorBridge, from_stamp, to_stamp
 from marl_ros.ros.transport import qos
-from marl_ros.scenarios.arm.task import Arm
-from marl_ros.scenarios.arm.world import ArmWorld
+from marl_ros.tasks.task import World
 
 STATES = "joint_states"
 TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
@@ -29,13 +29,14 @@ def final_positions(node: Node, trajectory: JointTrajectory, names: list[str]) -
     return [target[name] for name in names]
 
 
-class ArmLink(RobotClient):
+class Joints(Robots):
     """Matches joints by name, so states may be shuffled, split over messages, or have extras."""
 
-    def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
+    def __init__(self, node: Node, task: ArmTask, world: World) -> None:
         self._world, names = world, task.model.names
         self._index = {name: j for j, name in enumerate(names)}
         self._bounds = bounds(task.model.limits)  # a joint that leans on one is read just past it
+        self._steps = task.model.limits["step"]
         self._positions, self._stamps = [0.0] * len(names), [0] * len(names)
         span = to_stamp(round(task.period * 1e9))
         self._point = JointTrajectoryPoint(
@@ -62,18 +63,16 @@ class ArmLink(RobotClient):
         self._point.positions = self._world.command.clip(*self._bounds).tolist()
         self._publisher.publish(self._trajectory)
 
-    def hold(self) -> None:
+    def halt(self) -> None:
         """The last command holds the arm, unless there has been none since it was put here."""
-        if np.any(
-            np.abs(self._world.command - self._world.sensed) > self._world.chain.joints["step"] / 10
-        ):
+        if np.any(np.abs(self._world.command - self._world.sensed) > self._steps / 10):
             self._world.command[:] = self._world.sensed
 
 
-class ArmFace(SimulatorBridge):
+class JointsBridge(SimulatorBridge):
     """Takes the last point of each trajectory as the target for one step."""
 
-    def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
+    def __init__(self, node: Node, task: ArmTask, world: World) -> None:
         self._node, self._world, self._names = node, world, task.model.names
         self._target = [0.0] * len(self._names)
         self._state = JointState(name=self._names)

@@ -7,13 +7,13 @@ from rclpy.node import Node
 
 from marl_ros.arrays import Floats, record
 from marl_ros.coordination.scheduler import StepStamp
-from marl_ros.ros.interface import Interface, RobotClient, SimulatorBridge
+from marl_ros.ros.interface import Interface, Robots, SimulatorBridge
 from marl_ros.ros.transport.wire import Format
 from marl_ros.tasks.task import Task, World
 
 
 class _Channel:
-    """One array in each direction. The moment's episode and step carry a stamp's two halves."""
+    """One array in each direction. The step stamp's episode and step carry a stamp's two halves."""
 
     def __init__(self, node: Node, world: World, sends: str, hears: str) -> None:
         self._sent, self._heard = getattr(world, sends), getattr(world, hears)
@@ -39,7 +39,7 @@ def _format(kind: str, array: Floats) -> Format:
     return Format(kind, record(values=(float, array.shape)))
 
 
-class PlainClient(_Channel, RobotClient):
+class PlainRobots(_Channel, Robots):
     def __init__(self, node: Node, task: Task[Any], world: World) -> None:
         super().__init__(node, world, sends="command", hears="sensed")
 
@@ -47,7 +47,7 @@ class PlainClient(_Channel, RobotClient):
         self.sensed_at = max(stamp, self.sensed_at)
         self.on_reading()
 
-    def hold(self) -> None:
+    def halt(self) -> None:
         self._sent[...] = 0
 
 
@@ -61,4 +61,4 @@ class PlainBridge(_Channel, SimulatorBridge):
         self.on_command(stamp)
 
 
-INTERFACE = Interface(lambda task: "sensed", PlainClient, PlainBridge)
+INTERFACE = Interface(lambda task: "sensed", PlainRobots, PlainBridge)

@@ -1,4 +1,4 @@
-"""A simulator gives way to any other driver of its robots, however late discovery finds that one.
+"""A simulator gives way to real robots and to any other driver, however late it discovers them.
 
 Of two simulators the younger gives way, so starting a second one never ends the first.
 """
@@ -10,6 +10,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from marl_ros.ros.interface import from_stamp, to_stamp
+from marl_ros.ros.nodes.enable_latch import ENABLED
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.network import UNNAMED, node_name, refusal
 
@@ -22,9 +23,16 @@ def only_simulated(node: Node, sensor_topic: str) -> bool:
     return bool(node.count_publishers(SIMULATORS) and node.count_publishers(sensor_topic) == 1)
 
 
+def simulation_nearby(node: Node) -> str | None:
+    """For the supervisor of real robots, whose `/enable` must reach no simulation as well."""
+    if ends := node.get_publishers_info_by_topic(SIMULATORS):
+        return f"the simulation of {node_name(ends[0])} shares /enable; stop it"
+    return None
+
+
 class ExclusivityCheck:
     def __init__(self, node: Node, topics: Sequence[str]) -> None:
-        self._node, self._topics, self._since = node, topics, time.time_ns()
+        self._node, self._topics, self._since = node, [*topics, ENABLED], time.time_ns()
         own = Header(stamp=to_stamp(self._since), frame_id=node.get_fully_qualified_name())
         node.create_publisher(Header, SIMULATORS, qos.LATCHED).publish(own)
         node.create_subscription(Header, SIMULATORS, self._on_simulator, qos.MAIL)

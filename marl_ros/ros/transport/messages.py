@@ -7,6 +7,9 @@ from marl_ros.ros.transport.wire import Format
 
 DISMISSED = TRUNCATED + 1  # the phase that ends a run: agents save, and answer when they have
 ROLL_CALL = DISMISSED + 1  # on hardware, in place of a step: agents answer, and take no turn
+# On hardware, for a step that an agent has no part in: it answers, and keeps its traces. The
+# percept's reward is the number of the last step that it did have a part in.
+SITS_OUT = ROLL_CALL + 1
 COPIES = 3  # of each message on hardware, when nodes are spread over a network that loses some
 
 RESET = Format("reset", record(seed=float, training=float), {"seed": range(2**53)})
@@ -22,7 +25,7 @@ class Mail:
         )
         spec, anyone = learner.spec, range(NOBODY, len(learner.names))
         whole = {
-            "phase": range((ROLL_CALL if copies else DISMISSED) + 1),
+            "phase": range((SITS_OUT if copies else DISMISSED) + 1),
             "action": range(spec.actions),
             **dict.fromkeys(("parents", "children", "followed"), anyone),
             **learner.indices,

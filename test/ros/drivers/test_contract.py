@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from emulators import teams
 from emulators.mechanics import JOINTS, LIMITS
-from emulators.rig import until
+from emulators.rig import PATIENCE, until
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
@@ -15,19 +15,19 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from marl_ros.errors import InputError
-from marl_ros.ros.bringup.plan import plan
-from marl_ros.ros.bringup.request import Request
+from marl_ros import client
 from marl_ros.ros.interface import from_stamp
 
 SIMULATED = ("pybullet", "model")
 
 
 class Arm:
-    goals = (0.38, 0.15, 0.15), (0.38, -0.15, 0.15)  # easy from any pose
+    goals = (0.2, 0.3, 0.2), (0.38, -0.15, 0.15)
+    client = client.Arm
+    stops_within = 0.2  # rad: two steps
 
     def __init__(self, rig, driver):
-        self.go, self.forward = rig.reach, driver == "forward"
+        self.forward = driver == "forward"
         if driver in SIMULATED:
             self.words = teams.scenario(rig, "arm", {}), "--driver", driver
         else:
@@ -50,9 +50,11 @@ class Arm:
 
 class Formation:
     goals = (3.0, 0.0), (0.3, 0.0)
+    client = client.Formation
+    stops_within = 0.2  # m, and in the sine of half its yaw
 
     def __init__(self, rig, driver):
-        self.go, self.words = rig.travel, (*teams.formation(rig)[:2], driver)
+        self.words = *teams.formation(rig)[:2], driver
         if driver not in SIMULATED:
             teams.emulate_bases(rig)
             rig.start("guard", self.words[0], *teams.STARTS)
@@ -67,16 +69,10 @@ class Formation:
         return abs(command.twist.linear.x) <= 0.22 and abs(command.twist.angular.z) <= 2.84
 
 
-def plan_again(robot):
-    """Discovery can outlast one look, which is why the nodes go on looking."""
-    for _ in range(30):
-        plan(Request(str(robot.words[0]), driver=robot.words[2]))
-
-
 def travel(robot):
-    """How far it goes in a second, and in no fewer than ten readings."""
+    """How far it goes in ten readings, and in no less than half a second."""
     until(lambda: robot.readings, "a reading")
-    start, count, end = robot.where(), len(robot.readings) + 10, time.monotonic() + 1
+    start, count, end = robot.where(), len(robot.readings) + 10, time.monotonic() + 0.5
     until(lambda: len(robot.readings) >= count and time.monotonic() > end, "readings")
     return np.abs(robot.where() - start).max()
 
@@ -89,36 +85,43 @@ def travel(robot):
 def test_the_contract(rig, kind, driver):
     robot, is_real = kind(rig, driver), driver not in SIMULATED
     clock = rig.record(Clock, "/clock")
-    team = rig.start("run", *robot.words, *([] if is_real else ["--speed", 3]))
+    team = rig.start("run", *robot.words)
+    user = rig.enter_context(robot.client(patience=PATIENCE))
     if is_real:
         team.says("ready, and disabled")
         assert rig.node.count_publishers("/clock") == 0
-        rig.insist(team, "dropped a goal", lambda: robot.go(*robot.goals[0]))
+        early = user.move_to(robot.goals[0])
+        assert (early.state, "/enable" in early.reason) == ("refused", True)
         assert travel(robot) < 1e-9
-        assert rig.enable().success
+        user.enable()
         assert travel(robot) < 0.05  # a servo takes up its load, and that is all
         assert travel(robot) < 2e-3
-    until(lambda: robot.readings, "a reading")
 
-    with pytest.raises(
-        InputError, match=r"second (driver|agent).* refused: .* already publishes /"
-    ):
-        plan_again(robot)
+    def set_off(goal):
+        result = user.move_to(goal, wait=False)
+        start = until(lambda: robot.readings and [robot.where()], "a reading")[0]
+        until(lambda: np.abs(robot.where() - start).max() > 0.03, "motion")
+        return result
 
-    start = robot.where()
-    rig.insist(team, "going to", lambda: robot.go(*robot.goals[0]))
-    until(lambda: np.abs(robot.where() - start).max() > 0.03, "motion")
-    rig.insist(team, "stopped by /estop", rig.estop)
+    stopped = set_off(robot.goals[0])
+    rig.estop()
+    pressed_at = robot.where()
+    assert (stopped.wait().state, stopped.reason) == ("failed", "stopped by /estop; call /enable")
     until(lambda: travel(robot) < 2e-3, "rest")
+    assert np.abs(robot.where() - pressed_at).max() < robot.stops_within
     rig.publish("/estop", Bool(data=False))
-    rig.insist(team, "going to", lambda: robot.go(*robot.goals[1]))
+    assert user.move_to(robot.goals[1]).state == "refused"
+    user.enable()
     assert travel(robot) < 2e-3
+    assert is_real == bool(rig.node.count_publishers("/enabled"))
 
-    assert rig.enable().success
-    if is_real:
-        assert travel(robot) < 2e-3
-        rig.insist(team, "going to", lambda: robot.go(*robot.goals[1]))
-    rig.see_through(team, lambda: robot.go(*robot.goals[1]))
+    canceled = set_off(robot.goals[0])
+    assert user.cancel()
+    assert canceled.wait().state == "canceled"
+    assert not user.cancel()
+    until(lambda: travel(robot) < 2e-3, "rest")
+    last = user.move_to(robot.goals[1])
+    assert last.succeeded, last.reason
     until(lambda: travel(robot) < 2e-3, "rest")
 
     assert team.end(signal.SIGINT) == 0

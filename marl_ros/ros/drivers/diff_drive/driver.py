@@ -14,8 +14,11 @@ from marl_ros.errors import InputError, suggest
 from marl_ros.robots.bases import SPEED, TURN
 from marl_ros.ros.drivers.diff_drive.locators import Odometer, Tracker
 from marl_ros.ros.drivers.diff_drive.presets import Fleet, velocity
-from marl_ros.ros.drivers.driver import Driver, Robots
+from marl_ros.ros.drivers.driver import Driver
 from marl_ros.ros.drivers.preflight import Finding, Preflight
+from marl_ros.ros.interface import Robots, to_stamp
+from marl_ros.ros.nodes.state_machine import Trouble
+from marl_ros.ros.robots.bases import tracked
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.messages import COPIES
 from marl_ros.ros.transport.network import unheard
@@ -30,10 +33,10 @@ class DiffDrive(Driver):
         settings = self.fleet.settings
         for key in ("starts", "mocap"):
             for robot in getattr(settings, key):
-                if robot not in task.agents:
-                    hint = suggest(robot, task.agents)
+                if robot not in tracked(task):
+                    hint = suggest(robot, tracked(task))
                     raise InputError(f"hardware.{key}: no robot '{robot}'; {hint}")
-        for robot in task.agents:
+        for robot in tracked(task):
             if (robot in settings.starts) == (robot in settings.mocap):
                 raise InputError(
                     f"hardware.starts: {robot} needs either [x, y, yaw] here, where it stood when "
@@ -90,7 +93,8 @@ class RealBases(Robots):
 
     def __init__(self, node: Node, driver: DiffDrive, world: Any) -> None:
         self._node, self._driver, self._world, self._fleet = node, driver, world, driver.fleet
-        self._locators = {robot: driver.locator(robot) for robot in driver.task.agents}
+        self._locators = {robot: driver.locator(robot) for robot in tracked(driver.task)}
+        self._timeout = self._fleet.settings.silence(driver.task.period)
         self._guarded, self._moving = self._fleet.settings.guard, False
         self._sent_at = 0.0
         self._kind = TwistStamped if self._guarded else self._fleet.command_type
@@ -106,46 +110,54 @@ class RealBases(Robots):
         if locator.take(message, time.monotonic()):
             self.on_reading()
 
-    def stale(self, timeout: float) -> str | None:
-        since = time.monotonic() - timeout
-        for robot, locator in self._locators.items():
+    def troubles(self) -> list[Trouble]:
+        since, found = time.monotonic() - self._timeout, []
+        for row, (robot, locator) in enumerate(self._locators.items()):
             if locator.lost:
-                return f"the odometry of {robot} jumped; mend its hardware.starts and run again"
-            if locator.freshness.sensed_at < since:
-                return f"no fresh pose of {robot} on {self._driver.sensor(robot)[0]}"
-        return None
+                cause = f"the odometry of {robot} jumped; mend its hardware.starts and run again"
+                found.append(Trouble(cause, is_fault=True))
+            elif locator.freshness.sensed_at < since:
+                cause = f"no fresh pose of {robot} on {self._driver.sensor(robot)[0]}"
+                is_placed = row < len(self._publishers) and locator.freshness.sensed_at > 0
+                found.append(Trouble(cause, robot=row if is_placed else None))
+        return found
 
-    def miswired(self) -> str | None:
+    def miswired(self) -> list[Trouble]:
         node, fleet = self._node, self._fleet
-        faults = (
-            unheard(node, fleet.cmd_vel(robot), fleet.command_type)
-            or self._driver.unguarded(node, robot)
-            for robot in self._locators
-        )
-        return next(filter(None, faults), None)
+        return [
+            Trouble(cause, robot=row)
+            for row, robot in enumerate(self._driver.task.agents)
+            if (
+                cause := unheard(node, fleet.cmd_vel(robot), fleet.command_type)
+                or self._driver.unguarded(node, robot)
+            )
+        ]
 
     def read(self) -> None:
         now = time.monotonic()
         for row, locator in enumerate(self._locators.values()):
-            self._world.sensed[row] = locator.state(now)
+            self._world.sensed[row] = locator.state(
+                min(now, locator.freshness.sensed_at + self._timeout)
+            )
         self._world.sensed[:, [SPEED, TURN]] *= self.stretch
 
-    def send(self) -> None:
+    def send(self, stamp: int) -> None:
         self._moving, self._sent_at = True, time.monotonic()
-        stamp = self._node.get_clock().now().to_msg() if self._guarded else None
+        now = to_stamp(stamp) if self._guarded else None
+        self._world.command[list(self.stopped)] = 0
         commands = (self._world.command / self.stretch).tolist()
         for publisher, command in zip(self._publishers, commands, strict=True):
-            message = velocity(self._kind, *self._fleet.limited(*command), stamp)
+            message = velocity(self._kind, *self._fleet.limited(*command), now)
             for _ in range(COPIES if self._guarded else 1):
                 publisher.publish(message)
 
-    def keep_up(self) -> None:
+    def keep_up(self, stamp: int) -> None:
         is_old = time.monotonic() - self._sent_at > self._driver.task.period
         if self._moving and self.stretch > 1 and is_old:
-            self.send()
+            self.send(stamp)
 
     def halt(self) -> None:
         if self._moving:
             self._world.command[:] = 0
-            self.send()
+            self.send(self._node.get_clock().now().nanoseconds)
             self._moving = False

@@ -32,7 +32,7 @@ class Locator:
 
     def state(self, now: float) -> tuple[float, ...]:
         """A row of `tasks.bases`, carried on to `now`, so that all robots are seen at one time."""
-        age = now - self.freshness.sensed_at
+        age = now - self.freshness.sensed_at if now > 0 else 0.0
         swing = cmath.rect(1, self.turn * age / 2)
         where = self.where + self.facing * swing * self.speed * age
         half = cmath.sqrt(self.facing) * swing

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from geometry_msgs.msg import Twist, TwistStamped
 
 from marl_ros.errors import InputError
+from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.ros.robots.bases import cmd_vel_topic, odom_topic
-from marl_ros.tasks.hardware import BasesHardware
 
 
 class Preset(NamedTuple):

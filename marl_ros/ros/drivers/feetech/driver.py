@@ -5,14 +5,15 @@ from contextlib import closing
 
 from rclpy.node import Node
 
-from marl_ros.ros.drivers.driver import Driver, Robots
+from marl_ros.ros.drivers.arms import ArmTask
+from marl_ros.ros.drivers.driver import Driver
 from marl_ros.ros.drivers.feetech.bus import Bus, BusError
 from marl_ros.ros.drivers.feetech.servos import Joint, calibrated, joints_of
 from marl_ros.ros.drivers.preflight import Finding, Preflight
 from marl_ros.ros.drivers.ros2_control.driver import RealArm, TrajectoryOutlet
+from marl_ros.ros.interface import Robots
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY
-from marl_ros.scenarios.arm.task import Arm
-from marl_ros.scenarios.arm.world import ArmWorld
+from marl_ros.tasks.task import World
 
 
 class ServoArm(RealArm):
@@ -21,9 +22,9 @@ class ServoArm(RealArm):
 
 class Feetech(Driver):
     roles = ("servos",)
-    task: Arm
+    task: ArmTask
 
-    def __init__(self, task: Arm) -> None:
+    def __init__(self, task: ArmTask) -> None:
         super().__init__(task)
         self.joints = joints_of(task)
 
@@ -33,7 +34,7 @@ class Feetech(Driver):
     def claimed_topics(self) -> list[str]:
         return [self.task.settings.topic(STATES), *self.own_topics()]
 
-    def connect(self, node: Node, world: ArmWorld) -> Robots:
+    def connect(self, node: Node, world: World) -> Robots:
         return ServoArm(node, self.task, world, self.task.model.names, TrajectoryOutlet)
 
     def examine(self, preflight: Preflight) -> Iterator[Finding]:

@@ -21,7 +21,6 @@ from marl_ros.ros.nodes.enable_latch import Interlock
 from marl_ros.ros.nodes.parameters import TeamNode
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY, final_positions
 from marl_ros.ros.transport import qos
-from marl_ros.scenarios.arm.task import Arm
 
 POLL_EVERY = 0.02  # s
 RETRY_EVERY = 0.2  # s, after a fault
@@ -29,7 +28,7 @@ CRAWL = 0.25  # the least speed, as a share of the greatest
 
 
 class ServosNode(TeamNode):
-    task: Arm
+    task: Any  # an `ArmTask`
 
     def __init__(self, name: str = "servos", **options: Any) -> None:
         super().__init__(name, **options)

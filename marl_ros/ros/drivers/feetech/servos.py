@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from marl_ros.errors import InputError, suggest
+from marl_ros.ros.drivers.arms import ArmTask
 from marl_ros.ros.drivers.feetech import bus as registers
 from marl_ros.ros.drivers.feetech.bus import TURN, Bus, BusError, Status
-from marl_ros.scenarios.arm.task import Arm
 
 COUNTS = TURN / math.tau  # in a radian
 MODELS = {777: "STS3215", 2825: "STS3250"}
@@ -62,7 +62,7 @@ class Servo(NamedTuple):
         return 0.0 if whole_turn else (self.joint.lower + self.joint.upper) / 2
 
 
-def joints_of(task: Arm) -> list[Joint]:
+def joints_of(task: ArmTask) -> list[Joint]:
     hardware, names = task.settings.hardware, task.model.names
     for key in ("servos", "reversed"):
         for name in getattr(hardware, key):

@@ -13,17 +13,18 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marl_ros.arrays import Floats
 from marl_ros.errors import InputError, suggest
-from marl_ros.ros.drivers.driver import Driver, Robots
+from marl_ros.ros.drivers.arms import ArmTask
+from marl_ros.ros.drivers.driver import Driver
 from marl_ros.ros.drivers.freshness import Freshness
 from marl_ros.ros.drivers.preflight import Finding, Preflight
 from marl_ros.ros.drivers.setpoints import HALT_WITHIN, Setpoints
-from marl_ros.ros.interface import from_stamp, to_stamp
+from marl_ros.ros.interface import Robots, from_stamp, to_stamp
 from marl_ros.ros.nodes.spinning import steady_timer
+from marl_ros.ros.nodes.state_machine import Trouble
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.network import unheard
-from marl_ros.scenarios.arm.task import Arm
-from marl_ros.scenarios.arm.world import ArmWorld
+from marl_ros.tasks.task import World
 
 FORWARD = "forward_position_controller/commands"
 RAMP_POINTS = 5  # in a step, for a controller that does not interpolate
@@ -78,7 +79,7 @@ class RealArm(Robots):
     braking_lead = 0.35  # see `Setpoints.release`
 
     def __init__(
-        self, node: Node, task: Arm, world: ArmWorld, names: Sequence[str], outlet: Outlet
+        self, node: Node, task: ArmTask, world: World, names: Sequence[str], outlet: Outlet
     ) -> None:
         self._node, self._world, self._period = node, world, task.period
         self._index = {name: j for j, name in enumerate(names)}
@@ -102,18 +103,19 @@ class RealArm(Robots):
         if self._sensed_at > before:
             self.on_reading()
 
-    def stale(self, timeout: float) -> str | None:
-        since = time.monotonic() - timeout
+    def troubles(self) -> list[Trouble]:
+        since = time.monotonic() - self._timeout
         late = [name for name, j in self._index.items() if self._freshness[j].sensed_at < since]
-        return f"no fresh position of {', '.join(late)} on {self._states}" if late else None
+        return [Trouble(f"no fresh position of {', '.join(late)} on {self._states}")] * bool(late)
 
-    def miswired(self) -> str | None:
-        return unheard(self._node, self._commands, self._outlet.kind)
+    def miswired(self) -> list[Trouble]:
+        fault = unheard(self._node, self._commands, self._outlet.kind)
+        return [Trouble(fault)] if fault else []
 
     def read(self) -> None:
         self._world.sensed[:] = self._setpoints.resting(self._measured[self._ours])
 
-    def send(self) -> None:
+    def send(self, stamp: int) -> None:
         if not self._setpoints.followed:
             self._sent[:] = self._measured
         self._sent[self._ours] = self._setpoints.positions
@@ -141,9 +143,9 @@ class RealArm(Robots):
 
 
 class Ros2Control(Driver):
-    task: Arm
+    task: ArmTask
 
-    def __init__(self, task: Arm) -> None:
+    def __init__(self, task: ArmTask) -> None:
         super().__init__(task)
         hardware = task.settings.hardware
         self.names = hardware.joints or task.model.names
@@ -164,7 +166,7 @@ class Ros2Control(Driver):
     def own_topics(self) -> list[str]:
         return [self.task.settings.topic(self.outlet.topic)]
 
-    def connect(self, node: Node, world: ArmWorld) -> Robots:
+    def connect(self, node: Node, world: World) -> Robots:
         return RealArm(node, self.task, world, self.names, self.outlet)
 
     def examine(self, preflight: Preflight) -> Iterator[Finding]:

@@ -2,12 +2,12 @@
 
 import math
 
-import numpy as np
 from geometry_msgs.msg import PointStamped
-from rclpy.node import Node
 
 from marl_ros.compiling import bound
 from marl_ros.ros.interface import GoalHandler
+from marl_ros.ros.nodes.goal_server import GoalServer
+from marl_ros.ros.nodes.supervisor import SupervisorNode
 from marl_ros.ros.transport import qos
 from marl_ros.ros.viz.frames import FIXED_FRAME
 from marl_ros.scenarios.arm.reachability import miss
@@ -18,33 +18,40 @@ HOVER = 0.05  # of the reach: RViz can only pick surfaces, so a click on the tab
 
 
 class ArmGoals(GoalHandler):
-    def __init__(self, node: Node, task: Arm, world: ArmWorld) -> None:
-        self._log, self._task, self._world = node.get_logger(), task, world
+    def __init__(self, node: SupervisorNode, task: Arm, world: ArmWorld) -> None:
+        self._task, self._world = task, world
         self._miss, self._restart = bound(miss, task.world()), bound(restart_clock, world)
-        self._pending: tuple[float, float, float] | None = None
+        self._goals: GoalServer[tuple[float, float, float]] = GoalServer(node)
         node.create_subscription(PointStamped, "goal", self._on_goal, qos.RELIABLE)
         node.create_subscription(PointStamped, "/clicked_point", self._on_click, qos.RELIABLE)
 
     def start_episode(self) -> bool:
-        if self._pending is None:
+        if (goal := self._goals.take()) is None:
             return False
-        self._world.state["goal"], self._pending = self._pending, None
+        self._world.state["goal"] = goal
         self._restart()
         return True
 
-    def withdraw(self) -> bool:
-        pending, self._pending = self._pending, None
-        self._world.outcome["success"] = self._world.state["goal"] = 0
-        return pending is not None
+    def review(self) -> None:
+        distance = float(self._world.outcome["distance"][0])
+        self._goals.watch(distance, self._task.tolerance / 5, self._obstruction)
 
     def conclude(self) -> None:
         outcome = self._world.outcome[0]
-        if self._pending:
-            return
         if outcome["success"]:
-            self._log.info(f"reached the goal in {outcome['steps']:.0f} steps; holding")
+            self._goals.succeed(f"reached the goal in {outcome['steps']:.0f} steps; holding")
         else:
-            self._log.warning(f"gave up {1000 * outcome['distance']:.0f} mm from the goal; holding")
+            self._goals.fail(f"gave up, as {self._obstruction()}; holding")
+
+    def withdraw(self) -> None:
+        self._world.state["goal"] = 0
+
+    def _obstruction(self) -> str:
+        world, names = self._world, self._task.model.names
+        away = f"{1000 * world.outcome['distance'][0]:.0f} mm from the goal"
+        if blocked := [name for name, sign in zip(names, world.blocked, strict=True) if sign]:
+            return f"a limit, the table or the arm itself stops {', '.join(blocked)}, {away}"
+        return f"the policy finds no way on, {away}"
 
     def _on_click(self, click: PointStamped) -> None:
         hover = HOVER * self._task.model.reach
@@ -56,13 +63,9 @@ class ArmGoals(GoalHandler):
         goal = message.point.x, message.point.y, message.point.z
         named = f"the goal ({', '.join(f'{value:.4g}' for value in goal)})"
         if fault := self._fault(goal, message.header.frame_id.lstrip("/")):
-            self._log.warning(f"ignored {named}: {fault}")
-            return
-        held = self.in_charge and np.array_equal(goal, self._world.state["goal"][0])
-        if held and self._world.outcome["success"][0]:  # `ros2 topic pub` repeats itself
-            return
-        self._log.info(f"going to {named}")
-        self._pending, self.in_charge = goal, True
+            self._goals.refuse(message.header.stamp, f"ignored {named}: {fault}")
+        else:
+            self._goals.accept(message.header.stamp, goal, f"going to {named}")
 
     def _fault(self, goal: tuple[float, float, float], frame: str) -> str | None:
         root = self._task.model.root

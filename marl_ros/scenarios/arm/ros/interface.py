@@ -5,7 +5,7 @@ from typing import Any
 from marl_ros.config import read_yaml
 from marl_ros.files import shipped
 from marl_ros.ros.interface import Interface
-from marl_ros.ros.robots.joints import STATES, ArmFace, ArmLink
+from marl_ros.ros.robots.joints import STATES, Joints, JointsBridge
 from marl_ros.scenarios.arm.ros.display import ArmDisplay
 from marl_ros.scenarios.arm.ros.goals import ArmGoals
 from marl_ros.scenarios.arm.task import Arm
@@ -23,4 +23,4 @@ def rviz(task: Arm) -> dict[str, Any]:
     return config
 
 
-INTERFACE = Interface(lambda task: STATES, ArmLink, ArmFace, ArmGoals, ArmDisplay, rviz)
+INTERFACE = Interface(lambda task: STATES, Joints, JointsBridge, ArmGoals, ArmDisplay, rviz)

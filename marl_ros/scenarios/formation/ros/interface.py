@@ -5,7 +5,7 @@ from typing import Any
 from marl_ros.config import read_yaml
 from marl_ros.files import shipped
 from marl_ros.ros.interface import Interface
-from marl_ros.ros.robots.bases import BasesBridge, BasesClient, odom_topic
+from marl_ros.ros.robots.bases import Bases, BasesBridge, odom_topic
 from marl_ros.ros.viz.base_frames import description_topics, list_models
 from marl_ros.scenarios.formation.ros.display import FormationDisplay
 from marl_ros.scenarios.formation.ros.requests import FormationRequests
@@ -28,8 +28,8 @@ def rviz(task: Formation) -> dict[str, Any]:
 
 INTERFACE = Interface(
     sensor_topic=lambda task: odom_topic(task.agents[0]),
-    link=lambda node, task, world: BasesClient(node, task.agents, world.sensed, world.command),
-    face=lambda node, task, world: BasesBridge(node, task.agents, world.sensed, world.command),
+    robots=lambda node, task, world: Bases(node, task.agents, world.sensed, world.command),
+    bridge=lambda node, task, world: BasesBridge(node, task.agents, world.sensed, world.command),
     goal_handler=FormationRequests,
     display=FormationDisplay,
     rviz=rviz,

@@ -7,11 +7,13 @@ from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
-from rclpy.node import Node
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 
 from marl_ros.compiling import bound
-from marl_ros.ros.interface import GoalHandler
+from marl_ros.ros.interface import GoalHandler, to_stamp
+from marl_ros.ros.nodes.goal_server import GoalServer
+from marl_ros.ros.nodes.navigation import serve_navigation
+from marl_ros.ros.nodes.supervisor import SupervisorNode
 from marl_ros.ros.transport import qos
 from marl_ros.ros.viz.frames import FIXED_FRAME
 from marl_ros.scenarios.formation import episodes
@@ -25,14 +27,16 @@ KEEP_ROUTE = -1
 
 
 class FormationRequests(GoalHandler):
-    def __init__(self, node: Node, task: Formation, world: FormationWorld) -> None:
+    def __init__(self, node: SupervisorNode, task: Formation, world: FormationWorld) -> None:
         self._log, self._task, self._world = node.get_logger(), task, world
         self._auctioneer = Auctioneer(node, task, world)
         self._take_over = bound(episodes.take_over, world)
         self._stop = bound(episodes.stop, world)
         self._changes: list[Event] = []
-        self._new_route: list[Waypoint] | None = None
-        self._route: list[Waypoint] = []  # the latest, which `ros2 topic pub` may repeat
+        # A goal is a route, or None for a change of the team where it stands.
+        self._goals: GoalServer[list[Waypoint] | None] = GoalServer(node, on_drop=self._drop)
+        self._node = node
+        serve_navigation(node, "navigate_to_pose", self._goals, self._on_goal, self._locate)
         node.create_subscription(PoseStamped, "goal", self._on_goal, qos.RELIABLE)
         node.create_subscription(Path, "route", self._on_path, qos.RELIABLE)
         for kind in ("shape", "leave", "join"):
@@ -40,10 +44,10 @@ class FormationRequests(GoalHandler):
 
     def start_episode(self) -> bool:
         self._auctioneer.attend()
-        world, route, changes = self._world, self._new_route, self._changes
+        world, route, changes = self._world, self._goals.take(), self._changes
         if route is None and not changes:
             return False
-        self._new_route, self._changes = None, []
+        self._changes = []
         for k, waypoint in enumerate(route or ()):
             world.pilot.route[k] = self._task.waypoint(waypoint)
         self._take_over(KEEP_ROUTE if route is None else len(route))
@@ -58,45 +62,56 @@ class FormationRequests(GoalHandler):
     def prepare(self, then: Callable[[], None]) -> None:
         self._auctioneer.when_idle(then)
 
-    def withdraw(self) -> bool:
-        had_any = self._new_route is not None or bool(self._changes)
-        self._new_route, self._changes, self._route = None, [], []
+    def withdraw(self) -> None:
         self._stop(True)
-        return had_any
 
     def conclude(self) -> None:
+        if self._changes:  # they begin another episode, in the same goal
+            return
         outcome, episode = self._world.outcome[0], self._world.episode[0]
         furthest = f"{100 * episode['lag']:.1f} cm"
         if not outcome["arrived"]:
-            self._log.warning("gave up: the leader finds no way to its waypoint; holding")
-            self._route = []
+            self._goals.fail("gave up: the leader finds no way to its waypoint; holding")
         elif episode["lag"] > self._task.settings.tolerance:
-            self._log.warning(f"gave up: a robot is still {furthest} from its place; holding")
-            self._route = []
+            self._goals.fail(f"gave up: a robot is still {furthest} from its place; holding")
         else:
-            self._log.info(f"in formation, every robot within {furthest} of its place; holding")
+            self._goals.succeed(
+                f"in formation, every robot within {furthest} of its place; holding"
+            )
         self._stop(False)
+
+    def _drop(self) -> None:
+        self._changes = []
+        self._stop(False)
+
+    def _locate(self) -> tuple[PoseStamped, float]:
+        """The formation's frame, and its distance from the end of the route."""
+        frame, here = self._world.pilot.frame[0], PoseStamped()
+        origin, half_turn = complex(frame["origin"]), complex(frame["axis"]) ** 0.5
+        here.header = Header(stamp=to_stamp(self._node.pace.now()), frame_id=FIXED_FRAME)
+        here.pose.position.x, here.pose.position.y = origin.real, origin.imag
+        here.pose.orientation.z, here.pose.orientation.w = half_turn.imag, half_turn.real
+        route = self._goals.target
+        return here, abs(complex(*route[-1].at) - origin) if route else 0.0
 
     def _on_goal(self, goal: PoseStamped) -> None:
         z, w = goal.pose.orientation.z, goal.pose.orientation.w
         yaw = math.remainder(2 * math.atan2(z, w), math.tau) if z or w else None
-        self._follow("goal", goal.header.frame_id, [goal], yaw)
+        self._follow("goal", goal.header, [goal], yaw)
 
     def _on_path(self, path: Path) -> None:
-        self._follow("route", path.header.frame_id, path.poses, None)
+        self._follow("route", path.header, path.poses, None)
 
-    def _follow(self, kind: str, frame: str, poses: Sequence[Any], yaw: float | None) -> None:
+    def _follow(self, kind: str, header: Header, poses: Sequence[Any], yaw: float | None) -> None:
         points = [(pose.pose.position.x, pose.pose.position.y) for pose in poses]
-        frames = {frame, *(pose.header.frame_id for pose in poses)}
+        frames = {header.frame_id, *(pose.header.frame_id for pose in poses)}
         if fault := self._fault(points, frames, yaw):
-            self._log.warning(f"ignored a {kind}: {fault}")
+            self._goals.refuse(header.stamp, f"ignored a {kind}: {fault}")
             return
         route = [Waypoint(at=point, yaw=yaw) for point in points]
-        if route != self._route or not route:
-            self._route = self._new_route = route
-            self.in_charge = True
-            where = ", ".join(f"({x:.4g}, {y:.4g})" for x, y in points[:5])
-            self._log.info(f"going to {where}{', …' * (len(points) > 5)}" if route else "stopping")
+        where = ", ".join(f"({x:.4g}, {y:.4g})" for x, y in points[:5])
+        news = f"going to {where}{', …' * (len(points) > 5)}" if route else "stopping"
+        self._goals.accept(header.stamp, route, news)
 
     def _fault(
         self, points: list[tuple[float, float]], frames: set[str], yaw: float | None
@@ -122,16 +137,19 @@ class FormationRequests(GoalHandler):
         for earlier in self._changes:
             members ^= earlier.robots
         if len(self._changes) < MOST_REQUESTS and self._is_possible(change, members):
-            if not self._is_repeat(change):
-                self._log.info(f"forming a {name}" if change.shape else f"{name} {kind}s")
+            news = f"forming a {name}" if change.shape else f"{name} {kind}s"
+            if self._is_repeat(change):
+                return
+            if self._goals.active:
+                self._log.info(news)
+            if self._goals.active or self._goals.accept(to_stamp(0), None, news):
                 self._changes.append(change)
-            self.in_charge = True
 
     def _is_repeat(self, change: Event) -> bool:
         """Whether this is the shape that the robots have just been asked for, and are taking."""
         world, names = self._world, self._task.settings.shape_names
         is_current = change.shape == names[world.roster.team["shape"][0]] and not self._changes
-        return bool(is_current and self.in_charge and world.episode["anchored"][0])
+        return bool(is_current and self._node.user_is_in_charge and world.episode["anchored"][0])
 
     def _is_possible(self, change: Event, members: set[str]) -> bool:
         """If so, `members` becomes those that it leaves."""

@@ -11,6 +11,7 @@ from marl_ros.errors import InputError
 from marl_ros.ros.drivers.diff_drive.driver import DiffDrive, RealBases
 from marl_ros.ros.drivers.diff_drive.locators import Tracker
 from marl_ros.ros.drivers.preflight import Finding, Preflight
+from marl_ros.ros.nodes.state_machine import Trouble
 from marl_ros.ros.transport import qos
 from marl_ros.scenarios.soccer.ros.topics import BALL, BallOrders
 from marl_ros.scenarios.soccer.task import Soccer
@@ -47,18 +48,18 @@ class RealPlayers(RealBases):
     def _on_ball(self, message: PoseStamped) -> None:
         self._on_sensor(self._ball, message)
 
-    def stale(self, timeout: float) -> str | None:
-        if self._ball.freshness.sensed_at < time.monotonic() - timeout:
-            return f"no fresh pose of the ball on {self._ball_topic}"
-        return super().stale(timeout)
+    def troubles(self) -> list[Trouble]:
+        if self._ball.freshness.sensed_at < time.monotonic() - self._timeout:
+            return [Trouble(f"no fresh pose of the ball on {self._ball_topic}")]
+        return super().troubles()
 
     def read(self) -> None:
         super().read()
         self._bodies.ball[:] = self._ball.where.real, self._ball.where.imag
 
-    def send(self) -> None:
-        super().send()
-        self._orders.send(self._node.get_clock().now().nanoseconds)
+    def send(self, stamp: int) -> None:
+        super().send(stamp)
+        self._orders.send(stamp)
 
     def halt(self) -> None:
         self._bodies.kicks[:] = 0

@@ -8,7 +8,7 @@ from marl_ros.ros.interface import Interface
 from marl_ros.ros.robots.bases import odom_topic
 from marl_ros.ros.viz.base_frames import description_topics, list_models
 from marl_ros.scenarios.soccer.ros.display import SoccerDisplay
-from marl_ros.scenarios.soccer.ros.topics import SoccerFace, SoccerLink
+from marl_ros.scenarios.soccer.ros.topics import SoccerBridge, SoccerRobots
 from marl_ros.scenarios.soccer.task import Soccer
 
 
@@ -25,8 +25,8 @@ def rviz(task: Soccer) -> dict[str, Any]:
 
 INTERFACE = Interface(
     sensor_topic=lambda task: odom_topic(task.agents[0]),
-    link=SoccerLink,
-    face=SoccerFace,
+    robots=SoccerRobots,
+    bridge=SoccerBridge,
     display=SoccerDisplay,
     rviz=rviz,
 )

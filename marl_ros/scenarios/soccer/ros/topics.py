@@ -12,8 +12,8 @@ import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, Vector3Stamped
 from rclpy.node import Node
 
-from marl_ros.ros.interface import RobotClient, SimulatorBridge, from_stamp, to_stamp
-from marl_ros.ros.robots.bases import BasesBridge, BasesClient, base_frame
+from marl_ros.ros.interface import Robots, SimulatorBridge, from_stamp, to_stamp
+from marl_ros.ros.robots.bases import Bases, BasesBridge, base_frame
 from marl_ros.ros.transport import qos
 from marl_ros.ros.viz.frames import FIXED_FRAME
 from marl_ros.scenarios.soccer.pitch import BALL_RADIUS, SHOT_SPEED, inside
@@ -36,7 +36,7 @@ class BallOrders:
             node.create_publisher(Vector3Stamped, kick_topic(name), qos.RELIABLE)
             for name in task.agents
         ]
-        self._runner = node.create_publisher(PointStamped, PLACEMENT, qos.RELIABLE)
+        self._referee = node.create_publisher(PointStamped, PLACEMENT, qos.RELIABLE)
         self._kick, self._placement = Vector3Stamped(), PointStamped()
         self._placement.header.frame_id = FIXED_FRAME
 
@@ -49,15 +49,15 @@ class BallOrders:
             kicker.publish(kick)
         wanted, *spot = self._bodies.placement.tolist()
         placement.point.x, placement.point.y = spot if wanted else (math.nan, math.nan)
-        self._runner.publish(placement)
+        self._referee.publish(placement)
 
 
-class SoccerLink(RobotClient):
+class SoccerRobots(Robots):
     """A reading is no newer than the ball's pose, so play stops when the ball is lost."""
 
     def __init__(self, node: Node, task: Soccer, world: SoccerWorld) -> None:
         self._world, self._bodies = world, world.game.bodies
-        self._bases = BasesClient(node, task.agents, self._bodies.robots, self._bodies.drives)
+        self._bases = Bases(node, task.agents, self._bodies.robots, self._bodies.drives)
         self._bases.on_reading = self._on_part
         self._orders = BallOrders(node, task, world)
         self._ball, self._ball_at = (0.0, 0.0), 0
@@ -81,11 +81,11 @@ class SoccerLink(RobotClient):
         self._orders.send(stamp)
         self._bases.send(stamp)
 
-    def hold(self) -> None:
+    def halt(self) -> None:
         self._world.command[:] = 0
 
 
-class SoccerFace(SimulatorBridge):
+class SoccerBridge(SimulatorBridge):
     """A command is whole once the wheels, every kicker and the referee have answered."""
 
     def __init__(self, node: Node, task: Soccer, world: SoccerWorld) -> None:

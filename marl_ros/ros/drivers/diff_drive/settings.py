@@ -1,0 +1,19 @@
+"""The keys of a scenario's `hardware` section that the `diff_drive` driver reads."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from marl_ros.coordination.topics import RosName
+from marl_ros.tasks.hardware import HardwareSettings
+
+BASE_DRIVERS = {"diff_drive": "marl_ros.ros.drivers.diff_drive.driver:DiffDrive"}
+
+
+class BasesHardware(HardwareSettings):
+    kind: Literal["turtlebot3", "turtlebot4", "diff_drive_controller"] = "turtlebot3"
+    stamped: bool = True  # whether `cmd_vel` is TwistStamped, and not Twist
+    guard: bool = True  # whether commands go through a guard node on each robot
+    starts: dict[str, tuple[float, float, float]] = Field(default={})  # x, y, yaw: odometry's zero
+    mocap: dict[str, RosName] = Field(default={})  # or a topic of poses, by robot
+    mocap_up: Literal["z", "y"] = "z"
