@@ -49,13 +49,12 @@ def interval(values: Any) -> str:
 def accuracy(episodes: int) -> Rows:
     """Mean distance from the places in PyBullet, each row on the same routes as its reference."""
 
-    def errors(policy: str, *changes: str, count: int = episodes, commands: bool = True) -> Any:
+    def errors(policy: str, changes: tuple[str, ...], count: int) -> Any:
         learner = "commands" if policy == "baseline" else policy
         task = load_task("formation", [f"learner={learner}", *changes])
         played = (policy if policy == "baseline" else trained(s, learner)[0] for s in SEEDS)
         results = [
-            evaluate(task, each, count, seed=seed, commands=commands)
-            for seed, each in zip(SEEDS, played, strict=True)
+            evaluate(task, each, count, seed=seed) for seed, each in zip(SEEDS, played, strict=True)
         ]
         return np.array([(1000 * r["mean_error_m"], r["collisions"]) for r in results]).T
 
@@ -65,17 +64,15 @@ def accuracy(episodes: int) -> Rows:
         ("5, delay and noise", DISTURBED, episodes),
         ("12 robots", ("robots=12",), max(episodes // 2, 1)),
     ):
-        found = {p: errors(p, *changes, count=count) for p in ("commands", "baseline")}
-        if not changes:
-            found["independent"] = errors("independent")
-            found["no commands"] = errors("commands", commands=False)
+        policies = ("commands", "context", "independent", "baseline")
+        found = {policy: errors(policy, changes, count) for policy in policies}
         rows += [
             {
                 "case": case,
                 "policy": policy,
                 "episodes": count * len(SEEDS),
                 "error_mm": interval(error),
-                "commands_lower_by_%": interval(100 * (1 - found["commands"][0] / error)),
+                "commands_over_this": interval(found["commands"][0] / error),
                 "collisions": int(collisions.sum()),
             }
             for policy, (error, collisions) in found.items()
@@ -195,7 +192,7 @@ PARTS = {part.__name__: part for part in (accuracy, collisions, repair, scaling,
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--episodes", type=int, default=4, help="for each seed, in `accuracy`")
+    parser.add_argument("--episodes", type=int, default=2, help="for each seed, in `accuracy`")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts).difference(PARTS):
         parser.error(f"no part '{min(unknown)}'; choose from {', '.join(PARTS)}")

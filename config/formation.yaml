@@ -18,8 +18,11 @@ events: []          # {after: 10, shape: line}, or leave: robot_0, or join: robo
 speed: 0.12         # the leader's, at most
 scatter: 1.0        # robots start this far from some place, at most
 tolerance: 0.05     # the shape is formed when every robot is this near its place
+fixed_deadline: true  # for forming; if false, each further auction may bring it forward
 
 base: {radius: 0.113, track: 0.16, max_speed: 0.22, max_turn_rate: 2.84, acceleration: 2.0}
+smoothing: 0.0003   # how far dead reckoning may err in a step, to smooth noisy poses by; null for none
+prediction: true    # whether robots steer by where their delayed commands will take them
 reverse: true       # false for bases that cannot
 margin: 0.025       # the gap that the collision filter keeps
 period: 0.1
@@ -34,10 +37,10 @@ training_steps: 2500000
 learning:
   algorithm: q_lambda
   discount: 0.8
-  trace_decay: 0.5
+  trace_decay: 0.8
   step_size: {start: 0.3, end: 0.002, half_life: 100000}
   exploration: epsilon_greedy
-  epsilon: {start: 0.4, end: 0.05, half_life: 200000}
+  epsilon: {start: 0.4, end: 0.01, half_life: 50000}
   temperature: {start: 0.01, end: 0.001, half_life: 200000}
 
 grids:  # a state's values are the sum over these
@@ -47,6 +50,7 @@ grids:  # a state's values are the sum over these
 
 commands:
   beta: 0.02
+  influence: true   # evaluations enter the choice of whoever sent the command
   edges: []         # other values of beta, as {sender: robot_0, receiver: robot_1, beta: 0}
   grids:
     - {bins: {child_bearing: 8, child_course: 8, child_distance: 4}}
@@ -54,8 +58,8 @@ commands:
 learned_graph: {trials: 30000, trial_steps: 3}   # for `enabled: true`; rewards vary widely
 
 baseline:           # the classical controller's gains, without and with delay or noise
-  calm: {along: 7.8, across: 7.4, turn: 7.2, hold: 0.01}
-  disturbed: {along: 1.1, across: 0.68, turn: 2.9, hold: 0.037}
+  calm: {along: 5.6, across: 4.5, turn: 11.7, hold: 0.002}
+  disturbed: {along: 6.0, across: 4.0, turn: 6.0, hold: 0.01}
 
 hardware:           # read only by the driver of real robots, and their guards
   kind: turtlebot3  # or turtlebot4, diff_drive_controller

@@ -19,9 +19,9 @@ FLOOR_HALF_WIDTH = 100.0  # m, of what is seen of it
 
 
 class Bases:
-    """A robot for each URDF text in `descriptions`. Rows are those of `tasks.bases`.
+    """A robot for each URDF text in `descriptions`. Rows are those of `robots.bases`.
 
-    A plant calls `drive`, steps the simulation, and calls `read`.
+    A simulator calls `drive`, steps the simulation, and calls `read`.
     """
 
     def __init__(self, bullet: Bullet, descriptions: Sequence[str], base: Base) -> None:

@@ -6,7 +6,6 @@ learns every part.
 
 import cmath
 import math
-from typing import TYPE_CHECKING
 
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
@@ -15,12 +14,9 @@ from marl_ros.robots.bases import position, put
 from marl_ros.robots.plane import length
 from marl_ros.scenarios.formation.settings import NOISE_MARGIN
 from marl_ros.scenarios.formation.slot_assignment import CLOSED, MEMBER, stand_by
-from marl_ros.scenarios.formation.state import RESHAPE, Disturbance
+from marl_ros.scenarios.formation.state import RESHAPE, Disturbance, FormationState
 from marl_ros.scenarios.formation.surroundings import is_clear
 from marl_ros.scenarios.formation.virtual_leader import set_route
-
-if TYPE_CHECKING:
-    from marl_ros.scenarios.formation.world import FormationWorld
 
 LEGS = 3
 SHORTEST_LEG, LONGEST_LEG = 0.8, 1.6  # m
@@ -29,12 +25,12 @@ UNDISTURBED = 0.5  # the share of training episodes without delay, and that with
 
 
 @kernel
-def draw_episode(world: "FormationWorld", training: bool) -> None:
-    script, stream, team = world.script, world.stream, world.roster.team[0]
+def draw_episode(world: FormationState, training: bool) -> None:
+    script, stream, team = world.script, world.stream, world.assignment.team[0]
     muster(world)
     most = script.training_disturbance
     if training:
-        team.shape = below(stream, len(world.roster.layouts))
+        team.shape = below(stream, len(world.assignment.layouts))
         drawn = below(stream, len(world.robots))
         team.leader = drawn if script.roles[drawn] == MEMBER else team.leader
         disturb(world, Disturbance(_some(stream, most.delay), _some(stream, most.noise), 0.0))
@@ -47,12 +43,12 @@ def draw_episode(world: "FormationWorld", training: bool) -> None:
         _draw_route(world, min(math.pi / 2, WIDEST_SWING / extent))
     else:
         for k in range(len(script.route)):
-            world.pilot.route[k] = script.route[k]
-        set_route(world.pilot.frame[0], len(script.route))
+            world.virtual_leader.route[k] = script.route[k]
+        set_route(world.virtual_leader.frame[0], len(script.route))
     if training:
         change = world.events[0]
         change.after, change.kind = between(stream, 0.0, 20.0), RESHAPE
-        change.subject = below(stream, len(world.roster.layouts))
+        change.subject = below(stream, len(world.assignment.layouts))
     else:
         for k in range(len(script.events)):
             world.events[k] = script.events[k]
@@ -60,13 +56,13 @@ def draw_episode(world: "FormationWorld", training: bool) -> None:
 
 
 @kernel
-def muster(world: "FormationWorld") -> None:
+def muster(world: FormationState) -> None:
     """The scenario's team, before it has looked at where it stands."""
-    team, episode = world.roster.team[0], world.episode[0]
+    team, episode = world.assignment.team[0], world.episode[0]
     team.shape, team.members, team.leader, team.auction = world.script.shape, 0, NOBODY, CLOSED
     for robot in range(len(world.robots)):
         role = world.script.roles[robot]
-        stand_by(world.roster.seats[robot], role, 0j)
+        stand_by(world.assignment.slots[robot], role, 0j)
         if role == MEMBER:
             team.members += 1
             team.leader = robot if team.leader == NOBODY else team.leader
@@ -74,24 +70,24 @@ def muster(world: "FormationWorld") -> None:
     restart_outcome(world)
 
 
-def take_over(world: "FormationWorld", waypoints: int) -> None:
+def take_over(world: FormationState, waypoints: int) -> None:
     """Begin a user's episode from where the robots are: on a new route, unless this is negative."""
     if waypoints >= 0:
-        set_route(world.pilot.frame[0], waypoints)
+        set_route(world.virtual_leader.frame[0], waypoints)
     restart_outcome(world)
 
 
-def stop(world: "FormationWorld", may_be_moved: bool) -> None:
+def stop(world: FormationState, may_be_moved: bool) -> None:
     """Drop the route. Robots that may be moved by hand will form again about their leader."""
-    frame = world.pilot.frame[0]
+    frame = world.virtual_leader.frame[0]
     set_route(frame, 0)
     frame.speed = frame.turn = 0.0
     if may_be_moved:
-        world.episode[0].anchored, world.roster.team[0].auction = False, CLOSED
+        world.episode[0].anchored, world.assignment.team[0].auction = False, CLOSED
 
 
 @kernel
-def restart_outcome(world: "FormationWorld") -> None:
+def restart_outcome(world: FormationState) -> None:
     """Begin an episode from where the robots are, with no events to come."""
     outcome, episode = world.outcome[0], world.episode[0]
     outcome.steps, outcome.error_sum, outcome.measured_steps, outcome.worst_error = -1, 0, 0, 0
@@ -104,7 +100,7 @@ def restart_outcome(world: "FormationWorld") -> None:
 
 
 @kernel
-def disturb(world: "FormationWorld", disturbance: Disturbance) -> None:
+def disturb(world: FormationState, disturbance: Disturbance) -> None:
     episode = world.episode[0]
     episode.delay, episode.noise = disturbance.delay, disturbance.noise
     episode.margin = world.script.margin + NOISE_MARGIN * disturbance.noise
@@ -116,11 +112,16 @@ def _some(stream: Stream, most: float) -> float:
 
 
 @kernel
-def _scatter(world: "FormationWorld") -> float:
+def _scatter(world: FormationState) -> float:
     """The leader at the map's origin, the others about any places. Returns the shape's extent."""
-    stream, team, near, count = world.stream, world.roster.team[0], world.near, len(world.robots)
-    places, extent = world.roster.layouts[team.shape, count], 0.0
-    room = world.base.radius + 3 * world.episode[0].margin
+    stream, team, near, count = (
+        world.stream,
+        world.assignment.team[0],
+        world.near,
+        len(world.robots),
+    )
+    places, extent = world.assignment.layouts[team.shape, count], 0.0
+    clearance = world.base.radius + 3 * world.episode[0].margin
     for robot in range(count):
         near.things[robot].at = complex(math.inf, 0)
     for k in range(count):
@@ -130,7 +131,7 @@ def _scatter(world: "FormationWorld") -> float:
         spread = world.script.scatter if k else 0.0
         while True:
             spot = centre + cmath.rect(spread * math.sqrt(uniform(stream)), _any_angle(stream))
-            if is_clear(near, spot, room, 0, len(near.things)):
+            if is_clear(near, spot, clearance, 0, len(near.things)):
                 break
             spread += 0.02
         near.things[robot].at = spot
@@ -139,19 +140,19 @@ def _scatter(world: "FormationWorld") -> float:
 
 
 @kernel
-def _draw_route(world: "FormationWorld", widest_turn: float) -> None:
+def _draw_route(world: FormationState, widest_turn: float) -> None:
     stream, near, script = world.stream, world.near, world.script
-    at, direction = position(world.sensed[world.roster.team[0].leader]), 0.0
+    at, direction = position(world.sensed[world.assignment.team[0].leader]), 0.0
     for k in range(LEGS):
         direction += between(stream, -widest_turn, widest_turn)
         at += cmath.rect(between(stream, SHORTEST_LEG, LONGEST_LEG), direction)
         while not is_clear(near, at, 3 * world.base.radius, len(world.robots), len(near.things)):
             at += cmath.rect(SHORTEST_LEG, direction)
-        waypoint = world.pilot.route[k]
+        waypoint = world.virtual_leader.route[k]
         waypoint.at, waypoint.facing = at, 0j
         waypoint.speed = script.speed * min(between(stream, 0.5, 1.25), 1.0)
         waypoint.wait = between(stream, 1.0, 3.0) if uniform(stream) < 0.5 else 0.0
-    set_route(world.pilot.frame[0], LEGS)
+    set_route(world.virtual_leader.frame[0], LEGS)
 
 
 @kernel

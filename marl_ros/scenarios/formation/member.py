@@ -36,7 +36,7 @@ SIGHT = record(
     child_offsets=(float, (MOST_CHILDREN, 2)),
     child_headings=(float, (MOST_CHILDREN, 2)),
 )
-CONTEXT_SIZE = 8  # the sender's `Place`
+CONTEXT_SIZE = 8  # the sender's `Target`
 FEATURES = (
     "bearing",  # of the place, or of the way there around whatever is in it
     "distance",  # on a scale that is finest near zero
@@ -54,8 +54,8 @@ SLOW = 0.05  # m/s; below this a robot turns the way that its place is about to 
 OVERSHOOT = 0.02  # m past a slow place, for which it does not turn round
 
 
-class Place(NamedTuple):
-    """A robot's place, as well as the robot knows it."""
+class Target(NamedTuple):
+    """What a robot tracks: its place relative to itself, and how that place moves."""
 
     error: complex
     velocity: complex
@@ -72,18 +72,17 @@ class Member(NamedTuple):
     lowest_speed: float  # 0 for a base that cannot reverse
 
     def describe(self, sight: Record, commands: Records, features: Floats) -> None:
-        place = known_place(sight, commands)
-        _write_state(clear_way(sight, place), point(sight.heading), features, BEARING)
-        features[PACE] = length(place.velocity) / (0.7 * self.max_speed)
+        target = known_target(sight, commands)
+        _write_state(clear_way(sight, target), point(sight.heading), features, BEARING)
+        features[PACE] = length(target.velocity) / (0.7 * self.max_speed)
 
     def act(self, sight: Record, commands: Records, action: int, control: Floats) -> None:
-        place, heading = clear_way(sight, known_place(sight, commands)), point(sight.heading)
-        off_course = abs(quarter_turns(seen_along(course(place), heading)))
-        speed = seen_along(place.velocity, heading).real + self.moves[action, 0] * length(
-            place.error
-        )
+        target, heading = clear_way(sight, known_target(sight, commands)), point(sight.heading)
+        off_course = abs(quarter_turns(seen_along(course(target), heading)))
+        correction = self.moves[action, 0] * length(target.error)
+        speed = seen_along(target.velocity, heading).real + correction
         control[0] = min(max(speed, self.lowest_speed), self.max_speed)
-        control[1] = clamp(place.turn + self.moves[action, 1] * off_course, self.max_turn_rate)
+        control[1] = clamp(target.turn + self.moves[action, 1] * off_course, self.max_turn_rate)
 
     def brief(
         self,
@@ -94,66 +93,66 @@ class Member(NamedTuple):
         context: Floats,
         features: Floats,
     ) -> None:
-        place = known_place(sight, commands)
-        context[0], context[1] = place.error.real, place.error.imag
-        context[2], context[3], context[4] = place.velocity.real, place.velocity.imag, place.turn
-        context[5], context[6] = place.intent.real, place.intent.imag
-        context[7] = place.intended_turn
-        child = _next_place(
-            place, point(sight.child_errors[port]), point(sight.child_offsets[port])
+        target = known_target(sight, commands)
+        context[0], context[1] = target.error.real, target.error.imag
+        context[2], context[3], context[4] = target.velocity.real, target.velocity.imag, target.turn
+        context[5], context[6] = target.intent.real, target.intent.imag
+        context[7] = target.intended_turn
+        child = _child_target(
+            target, point(sight.child_errors[port]), point(sight.child_offsets[port])
         )
         _write_state(child, point(sight.child_headings[port]), features, CHILD_BEARING)
 
 
 @kernel
-def sensed_place(sight: Record) -> Place:
+def sensed_target(sight: Record) -> Target:
     error, velocity, intent = point(sight.error), point(sight.velocity), point(sight.intent)
-    return Place(error, velocity, sight.turn, intent, sight.intended_turn)
+    return Target(error, velocity, sight.turn, intent, sight.intended_turn)
 
 
 @kernel
-def known_place(sight: Record, commands: Records) -> Place:
+def known_target(sight: Record, commands: Records) -> Target:
     if sight.is_exact or not commands[0].heard:
-        return sensed_place(sight)
+        return sensed_target(sight)
     told = commands[0].context
-    parent = Place(point(told), point(told[2:]), told[4], point(told[5:]), told[7])
-    return _next_place(parent, point(sight.error), point(sight.offset))
+    parent = Target(point(told), point(told[2:]), told[4], point(told[5:]), told[7])
+    return _child_target(parent, point(sight.error), point(sight.offset))
 
 
 @kernel
-def clear_way(sight: Record, place: Place) -> Place:
-    """The place, as it would be if the way round whatever is between were straight."""
-    way = detour(place.error, sight.discs, point(sight.momentum))
-    return Place(way, place.velocity, place.turn, place.intent, place.intended_turn)
+def clear_way(sight: Record, target: Target) -> Target:
+    """The target, turned about the robot so that the way there passes the nearby discs."""
+    way = detour(target.error, sight.discs, point(sight.momentum))
+    return Target(way, target.velocity, target.turn, target.intent, target.intended_turn)
 
 
 @kernel
-def course(place: Place) -> complex:
+def course(target: Target) -> complex:
     """The velocity that would close on a place. By a slow one, it points where that will go."""
-    closing, pace = CLOSING * place.error, length(place.velocity)
+    closing, pace = CLOSING * target.error, length(target.velocity)
     if pace >= SLOW:
-        return place.velocity + closing
-    lean = place.velocity + (1 - pace / SLOW) * (place.intent - place.velocity)
+        return target.velocity + closing
+    lean = target.velocity + (1 - pace / SLOW) * (target.intent - target.velocity)
     if square(lean) < STANDING**2:
         lean += STANDING - length(lean)
     against = seen_along(closing, unit(lean)).real
-    if against < 0 and square(place.error) < OVERSHOOT**2:
+    if against < 0 and square(target.error) < OVERSHOOT**2:
         closing -= against * unit(lean)
     return lean + closing
 
 
 @kernel
-def _next_place(parent: Place, error: complex, offset: complex) -> Place:
+def _child_target(parent: Target, error: complex, offset: complex) -> Target:
     """The place at `offset` from the parent's, for a robot with this `error` from the parent."""
     velocity = parent.velocity + 1j * parent.turn * offset
     intent = parent.intent + 1j * parent.intended_turn * offset
-    return Place(parent.error + error, velocity, parent.turn, intent, parent.intended_turn)
+    return Target(parent.error + error, velocity, parent.turn, intent, parent.intended_turn)
 
 
 @kernel
-def _write_state(place: Place, heading: complex, features: Floats, first: int) -> None:
-    distance, turns = length(place.error), quarter_turns(seen_along(course(place), heading))
-    features[first + BEARING] = 0.5 + quarter_turns(seen_along(place.error, heading)) / 4
+def _write_state(target: Target, heading: complex, features: Floats, first: int) -> None:
+    distance, turns = length(target.error), quarter_turns(seen_along(course(target), heading))
+    features[first + BEARING] = 0.5 + quarter_turns(seen_along(target.error, heading)) / 4
     features[first + DISTANCE] = (
         _share(distance, 0.0005) + _share(distance, 0.008) + 1.2 * _share(distance, 0.12)
     ) / 3

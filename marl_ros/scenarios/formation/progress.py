@@ -5,7 +5,6 @@ after each change. If that takes longer than the way there can explain, it is me
 """
 
 import math
-from typing import TYPE_CHECKING
 
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TRUNCATED
@@ -20,10 +19,7 @@ from marl_ros.scenarios.formation.slot_assignment import (
     MEMBER,
     OPEN,
 )
-from marl_ros.scenarios.formation.state import JOIN, LEAVE
-
-if TYPE_CHECKING:
-    from marl_ros.scenarios.formation.world import FormationWorld
+from marl_ros.scenarios.formation.state import JOIN, LEAVE, FormationState
 
 PATIENCE = 15.0  # s, and the time for the longest way at half speed
 AUCTION_EVERY = 8.0  # s while unformed: robots that block one another can swap places instead
@@ -33,15 +29,15 @@ CRUISING, REGROUPING = 0.72, 0.25  # shares of the top speed that places may mov
 
 
 @kernel
-def anchor(world: "FormationWorld") -> None:
+def anchor(world: FormationState) -> None:
     """Put the frame at the leader, and call the first auction."""
-    team, seats, episode = world.roster.team[0], world.roster.seats, world.episode[0]
-    for robot in range(len(seats)):
-        slot_assignment.stand_by(seats[robot], seats[robot].role, position(world.sensed[robot]))
-        world.robots[robot].velocity = 0j
-        if team.leader == NOBODY and seats[robot].role == MEMBER:
+    team, slots, episode = world.assignment.team[0], world.assignment.slots, world.episode[0]
+    for robot in range(len(slots)):
+        slot_assignment.stand_by(slots[robot], slots[robot].role, position(world.sensed[robot]))
+        world.robots[robot].velocity, world.robots[robot].readings = 0j, 0
+        if team.leader == NOBODY and slots[robot].role == MEMBER:
             team.leader = robot
-    frame, leader = world.pilot.frame[0], world.sensed[team.leader]
+    frame, leader = world.virtual_leader.frame[0], world.sensed[team.leader]
     frame.origin, frame.axis = position(leader), heading(leader)
     frame.speed = frame.turn = frame.notice = frame.extent = frame.half_width = 0.0
     episode.anchored, episode.changed, episode.clock = True, False, -1.0
@@ -49,44 +45,47 @@ def anchor(world: "FormationWorld") -> None:
 
 
 @kernel
-def close_auction(world: "FormationWorld") -> None:
-    """Seat the winners of the auction that the last step opened, if it opened one."""
-    team, episode, frame = world.roster.team[0], world.episode[0], world.pilot.frame[0]
+def close_auction(world: FormationState) -> None:
+    """Assign slots to the winners of the auction that the last step opened, if it opened one."""
+    team, episode, frame = world.assignment.team[0], world.episode[0], world.virtual_leader.frame[0]
     if team.auction == OPEN and not team.by_contract:
-        slot_assignment.award_in_memory(world.roster, world.near, frame)
+        slot_assignment.award_in_memory(world.assignment, world.near, frame)
         team.auction = AWARDED
     if team.auction == AWARDED:
-        longest = slot_assignment.take_places(world.roster, world.near, frame)
-        episode.patience = min(episode.patience, PATIENCE + 2 * longest / world.base.max_speed)
+        longest = slot_assignment.assign_slots(world.assignment, world.near, frame)
+        if episode.patience == math.inf or not world.script.fixed_deadline:
+            episode.patience = min(episode.patience, PATIENCE + 2 * longest / world.base.max_speed)
         team.auction, episode.since_auction = CLOSED, 0.0
-        slot_assignment.list_agents(world.roster, world.order)
+        slot_assignment.list_agents(world.assignment, world.order)
 
 
 @kernel
-def make_changes(world: "FormationWorld") -> None:
+def make_changes(world: FormationState) -> None:
     """Let the events that are due happen, and open an auction if one is called for."""
-    team, episode = world.roster.team[0], world.episode[0]
+    team, episode = world.assignment.team[0], world.episode[0]
     while episode.events_done < episode.events:
         event = world.events[episode.events_done]
         if event.after > episode.clock:
             break
         episode.events_done, episode.changed = episode.events_done + 1, True
         if event.kind == LEAVE:
-            slot_assignment.leave(world.roster, world.near, world.pilot.frame[0], event.subject)
+            slot_assignment.leave(
+                world.assignment, world.near, world.virtual_leader.frame[0], event.subject
+            )
         elif event.kind == JOIN:
-            slot_assignment.join(world.roster, world.near, event.subject)
+            slot_assignment.join(world.assignment, world.near, event.subject)
         else:
             team.shape = event.subject
         _regroup(world)
     is_stuck = not episode.formed and episode.since_auction > AUCTION_EVERY
     if team.auction == CALLED or (team.auction == CLOSED and is_stuck):
         team.auction, team.round = OPEN, team.round + 1
-        slot_assignment.list_agents(world.roster, world.order)
+        slot_assignment.list_agents(world.assignment, world.order)
 
 
 @kernel
-def speed_budget(world: "FormationWorld") -> float:
-    """How fast the pilot may move any place."""
+def speed_budget(world: FormationState) -> float:
+    """How fast the virtual leader may move any place."""
     episode = world.episode[0]
     if episode.clock < 0:
         return 0.0
@@ -95,21 +94,21 @@ def speed_budget(world: "FormationWorld") -> float:
 
 
 @kernel
-def park(world: "FormationWorld", robot: int) -> None:
-    world.roster.seats[robot].role = AWAY
-    slot_assignment.list_agents(world.roster, world.order)
+def park(world: FormationState, robot: int) -> None:
+    world.assignment.slots[robot].role = AWAY
+    slot_assignment.list_agents(world.assignment, world.order)
 
 
 @kernel
-def keep_score(world: "FormationWorld", mean_error: float, worst_error: float) -> int:
+def keep_score(world: FormationState, mean_error: float, worst_error: float) -> int:
     """Count a step in which the members were this far from their places. Returns its phase."""
-    episode, outcome, frame = world.episode[0], world.outcome[0], world.pilot.frame[0]
-    period, is_seated = world.pilot.period, world.roster.team[0].auction == CLOSED
+    episode, outcome, frame = world.episode[0], world.outcome[0], world.virtual_leader.frame[0]
+    period, is_assigned = world.virtual_leader.period, world.assignment.team[0].auction == CLOSED
     episode.lag = worst_error
     if not episode.formed:
         episode.regrouping += period
         episode.since_auction += period
-        episode.formed = is_seated and worst_error <= world.script.tolerance
+        episode.formed = is_assigned and worst_error <= world.script.tolerance
         if not episode.changed:
             outcome.forming_time = episode.regrouping
         else:
@@ -118,7 +117,7 @@ def keep_score(world: "FormationWorld", mean_error: float, worst_error: float) -
     if is_late:
         outcome.late = 1
     is_measured = episode.formed or is_late
-    if is_measured and is_seated:
+    if is_measured and is_assigned:
         outcome.measured_steps += 1
         outcome.error_sum += mean_error
         outcome.worst_error = max(outcome.worst_error, worst_error)
@@ -139,15 +138,15 @@ def keep_score(world: "FormationWorld", mean_error: float, worst_error: float) -
 
 
 @kernel
-def _anyone_leaving(world: "FormationWorld") -> bool:
+def _anyone_leaving(world: FormationState) -> bool:
     leaving = False
     for robot in range(len(world.robots)):
-        leaving |= world.roster.seats[robot].role == LEAVING
+        leaving |= world.assignment.slots[robot].role == LEAVING
     return leaving
 
 
 @kernel
-def _regroup(world: "FormationWorld") -> None:
+def _regroup(world: FormationState) -> None:
     episode = world.episode[0]
     episode.formed, episode.regrouping, episode.patience = False, 0.0, math.inf
-    world.roster.team[0].auction = CALLED
+    world.assignment.team[0].auction = CALLED

@@ -9,8 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from marl_ros.config import Settings
 from marl_ros.errors import suggest
 from marl_ros.robots.bases import BaseSettings, robot_names
+from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.scenarios.formation.shapes import SHAPES, check_apart, places
-from marl_ros.tasks.hardware import BasesHardware
 from marl_ros.tasks.task import TaskSettings
 
 USUAL_ROBOTS, FEWEST_ROBOTS, MOST_ROBOTS = 5, 2, 50
@@ -93,8 +93,11 @@ class FormationSettings(TaskSettings):
     speed: float = Field(ge=0.01)
     scatter: float = Field(ge=0, le=20)
     tolerance: float = Field(ge=0.01, le=1)
+    fixed_deadline: bool = False
     shortlist: int | None = Field(default=None, ge=1, le=MOST_ROBOTS)
     base: BaseSettings = BaseSettings()
+    smoothing: float | None = Field(default=None, ge=1e-5, le=1)
+    prediction: bool = False
     reverse: bool
     margin: float = Field(ge=0.01, le=1)
     period: float = Field(ge=0.02, le=0.25)
@@ -203,8 +206,8 @@ class FormationSettings(TaskSettings):
 
     def obstacle_at(self, point: complex) -> int | None:
         """The number of an obstacle that leaves a robot no room at `point`."""
-        room = self.base.radius + self.margin
-        blocked = (abs(point - complex(*o.at)) < o.radius + room for o in self.obstacles)
+        clearance = self.base.radius + self.margin
+        blocked = (abs(point - complex(*o.at)) < o.radius + clearance for o in self.obstacles)
         return next((k for k, is_blocked in enumerate(blocked) if is_blocked), None)
 
 

@@ -54,9 +54,9 @@ class FormationSimulator(Simulator):
         return self.bullet.photograph((*centre, 0), self._distance, 0, -60, (width, height))
 
     def caption(self) -> str:
-        """A simulator node's world is not the referee's, and knows no places."""
-        episode, team = self.world.episode[0], self.world.roster.team[0]
-        if not episode["anchored"] or not self.world.roster.seats["placed"].any():
+        """The shape and its error. A simulator node's world has neither, only the robots."""
+        episode, team = self.world.episode[0], self.world.assignment.team[0]
+        if not episode["anchored"] or not self.world.assignment.slots["placed"].any():
             return f"{len(self.task.agents)} robots"
         shape = self.task.settings.shape_names[team["shape"]]
         return f"{shape}, all within {100 * episode['lag']:.1f} cm"
@@ -65,12 +65,12 @@ class FormationSimulator(Simulator):
         self.bullet.close()
 
     def _mark_places(self) -> None:
-        seats, frame = self.world.roster.seats, self.world.pilot.frame[0]
+        slots, frame = self.world.assignment.slots, self.world.virtual_leader.frame[0]
         if not self._marks:
-            self._marks = [self._add_disc(1.3 * self.task.base.radius, 0.002, GREEN) for _ in seats]
-        for mark, seat in zip(self._marks, seats, strict=True):
-            place = frame["origin"] + frame["axis"] * seat["offset"]
-            self.bullet.move(mark, (place.real, place.imag, 0.001 if seat["placed"] else -1))
+            self._marks = [self._add_disc(1.3 * self.task.base.radius, 0.002, GREEN) for _ in slots]
+        for mark, slot in zip(self._marks, slots, strict=True):
+            place = frame["origin"] + frame["axis"] * slot["offset"]
+            self.bullet.move(mark, (place.real, place.imag, 0.001 if slot["placed"] else -1))
 
     def _extend_trails(self, positions: Floats) -> None:
         if self._dots_shown == 0:

@@ -48,21 +48,21 @@ def look_around(
 ) -> None:
     """Write the nearest things, nearest first, as discs to keep out of, in the frame of `axis`."""
     own, count = near.things[robot], 0
-    for slot in range(len(discs)):
-        discs[slot, 0] = discs[slot, 1] = discs[slot, 2] = 0.0
+    for row in range(len(discs)):
+        discs[row, 0] = discs[row, 1] = discs[row, 2] = 0.0
     for k in range(own.listed):
         other = near.things[near.nearby[robot, k]]
         touching = own.radius + other.radius
         if square(other.at - own.at) < (touching + near.sight) ** 2:
             centre, radius = seen_along(other.at - own.at, axis), touching + margin + BERTH
-            slot, count = count, min(count + 1, len(discs))
-            while slot > 0 and _gap(discs, slot - 1) > length(centre) - radius:
-                if slot < len(discs):
+            row, count = count, min(count + 1, len(discs))
+            while row > 0 and _gap(discs, row - 1) > length(centre) - radius:
+                if row < len(discs):
                     for column in range(3):
-                        discs[slot, column] = discs[slot - 1, column]
-                slot -= 1
-            if slot < len(discs):
-                discs[slot, 0], discs[slot, 1], discs[slot, 2] = centre.real, centre.imag, radius
+                        discs[row, column] = discs[row - 1, column]
+                row -= 1
+            if row < len(discs):
+                discs[row, 0], discs[row, 1], discs[row, 2] = centre.real, centre.imag, radius
 
 
 @kernel
@@ -82,20 +82,20 @@ def safe_speed(
             towards = seen_along(unit(other.at - own.at), travel)
             closing = min(towards.real + max(swing * towards.imag, 0.0), 1.0)
             if closing > 0:
-                room = max(length(other.at - own.at) - closest, 0.0)
-                allowed = min(allowed, room / (2 * near.stopping_time * closing))
+                clearance = max(length(other.at - own.at) - closest, 0.0)
+                allowed = min(allowed, clearance / (2 * near.stopping_time * closing))
     return math.copysign(allowed, speed)
 
 
 @kernel
-def is_clear(near: Surroundings, point: complex, room: float, first: int, last: int) -> bool:
-    """Whether `point` is at least `room` from the edges of the things from `first` to `last`."""
+def is_clear(near: Surroundings, point: complex, clearance: float, first: int, last: int) -> bool:
+    """Whether `point` is at least `clearance` from the edges of things `first` to `last`."""
     for k in range(first, last):
-        if length(near.things[k].at - point) < near.things[k].radius + room:
+        if length(near.things[k].at - point) < near.things[k].radius + clearance:
             return False
     return True
 
 
 @kernel
-def _gap(discs: Floats, slot: int) -> float:
-    return length(complex(discs[slot, 0], discs[slot, 1])) - discs[slot, 2]
+def _gap(discs: Floats, row: int) -> float:
+    return length(complex(discs[row, 0], discs[row, 1])) - discs[row, 2]

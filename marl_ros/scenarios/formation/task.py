@@ -17,16 +17,17 @@ from marl_ros.coordination.solvers.assignment import workspace
 from marl_ros.files import shipped
 from marl_ros.robots.bases import COMMAND_SIZE, QW, STATE_SIZE, robot_names
 from marl_ros.robots.urdf import read_urdf
+from marl_ros.ros.drivers.diff_drive.settings import BASE_DRIVERS
 from marl_ros.scenarios.formation import settings as keys
 from marl_ros.scenarios.formation import state
 from marl_ros.scenarios.formation.baseline import Gains
 from marl_ros.scenarios.formation.member import CONTEXT_SIZE, FEATURES, SIGHT, Member
+from marl_ros.scenarios.formation.sensing import NORMAL_BITS
 from marl_ros.scenarios.formation.shapes import MOST_CHILDREN, PLACE, places
-from marl_ros.scenarios.formation.slot_assignment import AWAY, MEMBER, SEAT, TEAM, SlotAssignment
+from marl_ros.scenarios.formation.slot_assignment import AWAY, MEMBER, SLOT, TEAM, SlotAssignment
 from marl_ros.scenarios.formation.surroundings import RELIST_EVERY, THING, Surroundings
 from marl_ros.scenarios.formation.virtual_leader import FRAME, WAYPOINT, VirtualLeader
-from marl_ros.scenarios.formation.world import NORMAL_BITS, FormationWorld
-from marl_ros.tasks.hardware import BASE_DRIVERS
+from marl_ros.scenarios.formation.world import FormationWorld
 from marl_ros.tasks.task import Task
 
 USUAL_DELAY = 0.15  # s that the filter allows for, on top of any that the scenario adds
@@ -87,21 +88,21 @@ class Formation(Task[keys.FormationSettings]):
             events=np.zeros(max(len(self.settings.events), MOST_REQUESTS), state.EVENT),
             robots=np.zeros(count, state.ROBOT),
             pending=np.zeros((int(keys.LONGEST_DELAY / self.period) + 2, count, COMMAND_SIZE)),
-            percepts=np.zeros(1, self.spec.percept),
+            sights=np.zeros(1, SIGHT),
             stream=np.zeros(1, np.uint64),
             normals=np.vectorize(NormalDist().inv_cdf)((np.arange(quantiles) + 0.5) / quantiles),
             base=self.base,
             member=self.member,
             gains=self._gains(),
             script=self._script(),
-            pilot=self._pilot(),
-            roster=self._roster(),
+            virtual_leader=self._virtual_leader(),
+            assignment=self._assignment(),
             near=self._surroundings(),
         )
         world.sensed[:, QW] = 1
         members = np.flatnonzero(world.script.roles == MEMBER)  # for robots that are never reset
-        world.roster.seats["role"] = world.script.roles
-        world.roster.team[["shape", "members", "leader"]] = (
+        world.assignment.slots["role"] = world.script.roles
+        world.assignment.team[["shape", "members", "leader"]] = (
             world.script.shape,
             len(members),
             members[0],
@@ -109,9 +110,10 @@ class Formation(Task[keys.FormationSettings]):
         return world
 
     def real_world(self) -> FormationWorld:
-        """Real robots bring their own delay and noise."""
-        world, none = self.world(), state.Disturbance(0.0, 0.0, 0.0)
-        script = world.script._replace(disturbance=none, training_disturbance=none)
+        """Real robots bring their own delay and noise: `disturbance` is allowed for, not added."""
+        world = self.world()
+        own = world.script.disturbance
+        script = world.script._replace(is_simulated=False, training_disturbance=own)
         return world._replace(script=script)
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
@@ -154,7 +156,7 @@ class Formation(Task[keys.FormationSettings]):
         return event.after, kind, self.agents.index(event.leave or event.join)
 
     def waypoint(self, point: keys.Waypoint) -> tuple[complex, float, float, complex]:
-        """A waypoint as the pilot holds it."""
+        """A waypoint as the virtual leader holds it."""
         facing = 0j if point.yaw is None else cmath.rect(1, point.yaw)
         return complex(*point.at), point.speed or self.settings.speed, point.wait, facing
 
@@ -174,12 +176,16 @@ class Formation(Task[keys.FormationSettings]):
             speed=settings.speed,
             scatter=settings.scatter,
             margin=settings.margin,
+            prediction=settings.prediction,
+            is_simulated=True,
+            smoothing=settings.smoothing or math.inf,
+            fixed_deadline=settings.fixed_deadline,
             tolerance=settings.tolerance,
             disturbance=state.Disturbance(**settings.disturbance.model_dump()),
             training_disturbance=state.Disturbance(**settings.training_disturbance.model_dump()),
         )
 
-    def _pilot(self) -> VirtualLeader:
+    def _virtual_leader(self) -> VirtualLeader:
         obstacles = np.array([(*o.at, o.radius) for o in self.settings.obstacles]).reshape(-1, 3)
         return VirtualLeader(
             frame=np.zeros(1, FRAME),
@@ -190,7 +196,7 @@ class Formation(Task[keys.FormationSettings]):
             period=self.period,
         )
 
-    def _roster(self) -> SlotAssignment:
+    def _assignment(self) -> SlotAssignment:
         settings, count = self.settings, len(self.agents)
         layouts = np.zeros((len(settings.shape_names), count + 1, count), PLACE)
         for (number, shape), size in product(enumerate(settings.shape_names), range(1, count + 1)):
@@ -198,7 +204,7 @@ class Formation(Task[keys.FormationSettings]):
             layouts[number, size, :size] = places(settings.offsets(shape, size), edges)
         return SlotAssignment(
             team=np.zeros(1, TEAM),
-            seats=np.zeros(count, SEAT),
+            slots=np.zeros(count, SLOT),
             layouts=layouts,
             winners=np.zeros(count, int),
             bids=np.zeros((count, count)),

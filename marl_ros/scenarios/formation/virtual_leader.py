@@ -50,7 +50,7 @@ class VirtualLeader(NamedTuple):
 
 
 @kernel
-def place_of(frame: Record, offset: complex) -> complex:
+def in_map(frame: Record, offset: complex) -> complex:
     return frame.origin + frame.axis * offset
 
 
@@ -69,36 +69,36 @@ def move_frame(frame: Record, period: float) -> None:
 
 
 @kernel
-def steer(pilot: VirtualLeader, budget: float) -> None:
+def steer(leader: VirtualLeader, budget: float) -> None:
     """Choose the frame's speed and turn for the coming step. No place goes over `budget` m/s."""
-    frame, speed, bearing = pilot.frame[0], 0.0, 0.0
+    frame, speed, bearing = leader.frame[0], 0.0, 0.0
     lever = max(frame.extent, SHORTEST_LEVER)
     if frame.passed < frame.waypoints and budget > 0:
         if frame.arrived:
-            bearing = _finish(frame, pilot.route[frame.passed], pilot.period)
+            bearing = _finish(frame, leader.route[frame.passed], leader.period)
         else:
-            speed, bearing = _approach(pilot, budget, lever)
+            speed, bearing = _approach(leader, budget, lever)
     turn = clamp(EAGERNESS * bearing, max(budget - max(speed, frame.speed), 0.0) / lever)
     frame.next_speed, frame.next_turn = speed, turn
     if frame.speed == 0 and frame.turn == 0:
-        frame.notice = frame.notice + pilot.period if speed or turn else 0.0
+        frame.notice = frame.notice + leader.period if speed or turn else 0.0
         if frame.notice < NOTICE:
             return
-    frame.notice, gain = 0.0, ACCELERATION * pilot.period
+    frame.notice, gain = 0.0, ACCELERATION * leader.period
     frame.speed += clamp(speed - frame.speed, gain)
     frame.turn += clamp(turn - frame.turn, gain / lever)
 
 
 @kernel
-def _approach(pilot: VirtualLeader, budget: float, lever: float) -> tuple[float, float]:
+def _approach(leader: VirtualLeader, budget: float, lever: float) -> tuple[float, float]:
     """The speed towards the next waypoint, and the angle still to turn."""
-    frame = pilot.frame[0]
-    waypoint = pilot.route[frame.passed]
+    frame = leader.frame[0]
+    waypoint = leader.route[frame.passed]
     way = seen_along(waypoint.at - frame.origin, frame.axis)
     distance, speed = length(way), min(waypoint.speed, 0.85 * budget)
     if frame.time_left == math.inf:
         frame.time_left = (2 * distance + 2 * math.pi * lever + 1) / min(SLOWEST, speed / 2)
-    frame.time_left -= pilot.period
+    frame.time_left -= leader.period
     if waypoint.wait > 0 or waypoint.facing != 0 or frame.passed == frame.waypoints - 1:
         if distance < CLOSING and way.real < ARRIVED and abs(way.imag) < CLOSING / 2:
             frame.arrived = True
@@ -109,12 +109,12 @@ def _approach(pilot: VirtualLeader, budget: float, lever: float) -> tuple[float,
     elif distance < PASSING:
         _next_waypoint(frame)
         return frame.speed, 0.0
-    for k in range(len(pilot.obstacles)):
-        x, y, radius = pilot.obstacles[k, 0], pilot.obstacles[k, 1], pilot.obstacles[k, 2]
+    for k in range(len(leader.obstacles)):
+        x, y, radius = leader.obstacles[k, 0], leader.obstacles[k, 1], leader.obstacles[k, 2]
         centre = seen_along(complex(x, y) - frame.origin, frame.axis)
-        pilot.discs[k, 0], pilot.discs[k, 1] = centre.real, centre.imag
-        pilot.discs[k, 2] = radius + frame.half_width + pilot.clearance
-    way = unit(detour(way, pilot.discs, 0.5 + 0j))
+        leader.discs[k, 0], leader.discs[k, 1] = centre.real, centre.imag
+        leader.discs[k, 2] = radius + frame.half_width + leader.clearance
+    way = unit(detour(way, leader.discs, 0.5 + 0j))
     # Slowly enough to turn on an arc that is well inside the one through the waypoint.
     arc = 0.3 * min(distance, 1.5) / (abs(way.imag) + 1e-9) if way.real > 0 else 0.0
     return min(speed, budget * arc / (arc + lever)), angle(way)

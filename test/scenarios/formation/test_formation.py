@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from marl_ros.files import shipped
-from marl_ros.robots.bases import heading
 from marl_ros.scenarios.formation.shapes import SHAPES
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import evaluate, play_episodes
@@ -34,19 +33,38 @@ def track(task, policy, backend="model"):
     return outcome, states[..., 0] + 1j * states[..., 1], states, commands
 
 
-def misfit(positions, leader_state, shape):
-    """The farthest that any place of a shape, laid at the leader, is from the nearest robot."""
+def misfit(positions, goal, shape):
+    """The farthest that any place of a shape, laid along x at the goal, is from a robot."""
     offsets = 0.6 * np.array([SHAPES[shape](k, len(positions)) for k in range(len(positions))])
-    wanted = complex(*leader_state[:2]) + heading(leader_state) * offsets
+    wanted = goal + offsets
     return np.abs(wanted[:, None] - positions).min(axis=1).max()
 
 
-def test_the_shape_is_learned_and_commands_tighten_it(policy):
+def test_the_shape_is_learned_and_the_context_tightens_it(policy):
     error = on_model(policy)["mean_error_m"]
     blank = Trainer(load_task("formation")).checkpoint()
     assert on_model(blank, episodes=2)["mean_error_m"] > 0.3
-    assert error < 1.5 * on_model("baseline")["mean_error_m"] < 0.003
+    assert error < 0.001
     assert error < 0.8 * on_model(policy, commands=False)["mean_error_m"]
+
+
+def test_the_baseline_has_the_context_so_errors_do_not_add_up_along_a_column():
+    assert on_model("baseline", "robots=12", "shape=column")["mean_error_m"] < 0.0003
+
+
+def test_smoothing_and_prediction_each_help_under_delay_and_noise(policy):
+    error = on_model(policy, *DISTURBED)["mean_error_m"]
+    assert error < 1.25 * on_model("baseline", *DISTURBED)["mean_error_m"] < 0.003
+    for without in ("smoothing=null", "prediction=false"):
+        assert error < 0.8 * on_model(policy, *DISTURBED, without)["mean_error_m"]
+
+
+@pytest.mark.parametrize(
+    "changes", [(), ("shape=grid", "events=[{after: 3, shape: circle}]", "route=[[2, 0]]")]
+)
+def test_fifty_robots_form_and_change_shape_in_time(policy, changes):
+    result = on_model(policy, "robots=50", *changes, episodes=10)
+    assert (result["collisions"], result["success_rate"]) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +72,6 @@ def test_the_shape_is_learned_and_commands_tighten_it(policy):
     [
         ("robots=2",),
         ("robots=12", *DISTURBED),
-        ("robots=50", "shape=grid"),
         ("shape=circle", "disturbance.slip=0.1"),
         ("absent=[robot_0]", "events=[{after: 2, join: robot_0}]", "route=[[2, 0]]"),
     ],
@@ -70,11 +87,11 @@ def test_a_policy_of_five_serves_other_teams(policy, changes):
 def test_the_gap_closes_when_a_robot_leaves(policy, shape, leaver):
     event = f"events=[{{after: 6, leave: robot_{leaver}}}]"
     task = load_task("formation", [f"shape={shape}", event, "route=[{at: [2.5, 0], yaw: 0}]"])
-    outcome, positions, states, commands = track(task, policy)
+    outcome, positions, _, commands = track(task, policy)
     stayed = np.delete(np.arange(5), leaver)
     leader = stayed[np.abs(positions[-1, stayed] - 2.5).argmin()]
     assert abs(positions[-1, leader] - 2.5) < 0.03
-    assert misfit(positions[-1, stayed], states[-1, leader], shape) < 0.05
+    assert misfit(positions[-1, stayed], 2.5, shape) < 0.03
     assert 0 < outcome["repair_time"] < 15
     assert not commands[-5:, leaver].any()
 
@@ -100,11 +117,11 @@ def test_a_base_that_cannot_reverse_is_never_asked_to():
 
 def test_the_tour_in_pybullet(policy):
     task = load_task(str(shipped("config", "formation_tour.yaml")))
-    outcome, positions, states, _ = track(task, policy, "pybullet")
+    outcome, positions, _, _ = track(task, policy, "pybullet")
     leader = np.abs(positions[-1] - (8 + 1j)).argmin()
     assert (outcome["contacts"], outcome["overlaps"], outcome["arrived"]) == (0, 0, 1)
     assert leader != 0
     assert abs(positions[-1, leader] - (8 + 1j)) < 0.03
-    assert misfit(positions[-1], states[-1, leader], "circle") < 0.08
+    assert misfit(positions[-1], 8 + 1j, "circle") < 0.03
     assert np.abs(positions - (5 + 0j)).min() < 0.03
     assert np.abs(positions - (2.5 + 0.2j)).min() > 0.25 + task.base.radius

@@ -25,7 +25,7 @@ def test_ones_own_offsets_set_the_team_and_start_from_the_leader(tmp_path):
     path = tmp_path / "own.yaml"
     path.write_text("task: formation\nshape: [[1, 1], [0, 1], [1, 2]]\ngraph: [[0, 2], [2, 1]]\n")
     task = load_task(str(path))
-    laid = task.world().roster.layouts[-1, 3]
+    laid = task.world().assignment.layouts[-1, 3]
     assert task.agents == ["robot_0", "robot_1", "robot_2"]
     assert laid["offset"].tolist() == [0, -1, 1j]
     assert laid["parent"].tolist() == [-1, 2, 0]

@@ -105,7 +105,7 @@ class Auctioneer:
     """In the supervisor. It holds the auctions that the world opens, and writes their winners."""
 
     def __init__(self, node: Node, task: Formation, world: FormationWorld) -> None:
-        self._world, self._team = world, world.roster.team[0]
+        self._world, self._team = world, world.assignment.team[0]
         self._team["by_contract"] = True
         self._manager = JointManager(range(len(task.agents)))
         spans = (IRRELEVANT, IRRELEVANT, *[3 * task.settings.spacing] * 2)
@@ -123,14 +123,16 @@ class Auctioneer:
         team, world = self._team, self._world
         if team["auction"] != OPEN or team["round"] == self._round:
             return
-        offsets = world.roster.layouts["offset"][team["shape"], team["members"], : team["members"]]
-        frame, leader = world.pilot.frame[0], int(team["leader"])
+        offsets = world.assignment.layouts["offset"][
+            team["shape"], team["members"], : team["members"]
+        ]
+        frame, leader = world.virtual_leader.frame[0], int(team["leader"])
         origin, axis = complex(frame["origin"]), complex(frame["axis"])
         places = {}
         for k, offset in enumerate(offsets.tolist()):
             at = origin + axis * offset
             places[k] = at.real, at.imag, offset.real, offset.imag
-        members = set(np.flatnonzero(world.roster.seats["role"] == MEMBER).tolist())
+        members = set(np.flatnonzero(world.assignment.slots["role"] == MEMBER).tolist())
         among = dict.fromkeys(places, members - {leader})
         if leader != NOBODY:
             among[0] = {leader}
@@ -157,7 +159,7 @@ class Auctioneer:
                 self._round, self._unfilled = None, set()
             elif isinstance(event, Allotted) and event.task in self._unfilled:
                 self._unfilled.remove(event.task)
-                self._world.roster.winners[event.task] = event.contractor
+                self._world.assignment.winners[event.task] = event.contractor
                 is_current = self._team["auction"] == OPEN and self._team["round"] == self._round
                 if is_current and not self._unfilled:
                     self._team["auction"] = AWARDED

@@ -38,24 +38,24 @@ class FormationDisplay(Display):
             self._markers.publish(MarkerArray(markers=markers))
 
     def _scenery(self) -> list[Marker]:
-        pilot = self._world.pilot
-        frame = pilot.frame[0]
-        ahead = [frame["origin"], *pilot.route["at"][frame["passed"] : frame["waypoints"]]]
+        leader = self._world.virtual_leader
+        frame = leader.frame[0]
+        ahead = [frame["origin"], *leader.route["at"][frame["passed"] : frame["waypoints"]]]
         route = [point((at.real, at.imag, 0.005)) for at in ahead]
         markers = [marker("route", Marker.LINE_STRIP, (0.015, 0, 0), WHITE, points=route)]
-        for k, (x, y, radius) in enumerate(pilot.obstacles):
+        for k, (x, y, radius) in enumerate(leader.obstacles):
             size, at = (2 * radius, 2 * radius, OBSTACLE_HEIGHT), (x, y, OBSTACLE_HEIGHT / 2)
             markers.append(marker("obstacles", Marker.CYLINDER, size, WOOD, at, number=k))
         return markers
 
     def _places(self) -> list[Marker]:
-        frame, width = self._world.pilot.frame[0], 2.6 * self._task.base.radius
+        frame, width = self._world.virtual_leader.frame[0], 2.6 * self._task.base.radius
         markers = []
-        for robot, seat in enumerate(self._world.roster.seats):
-            place = frame["origin"] + frame["axis"] * seat["offset"]
+        for robot, slot in enumerate(self._world.assignment.slots):
+            place = frame["origin"] + frame["axis"] * slot["offset"]
             at, size = (place.real, place.imag, 0), (width, width, 0.004)
             markers.append(marker("places", Marker.CYLINDER, size, GREEN, at, number=robot))
-            markers[-1].action = Marker.ADD if seat["placed"] else Marker.DELETE
+            markers[-1].action = Marker.ADD if slot["placed"] else Marker.DELETE
         return markers
 
     def _robots(self) -> list[Marker]:

@@ -49,7 +49,7 @@ class FormationRequests(GoalHandler):
             return False
         self._changes = []
         for k, waypoint in enumerate(route or ()):
-            world.pilot.route[k] = self._task.waypoint(waypoint)
+            world.virtual_leader.route[k] = self._task.waypoint(waypoint)
         self._take_over(KEEP_ROUTE if route is None else len(route))
         members, count = self._members(), 0
         for change in changes:  # again, since the scenario's own events may have come between
@@ -86,7 +86,7 @@ class FormationRequests(GoalHandler):
 
     def _locate(self) -> tuple[PoseStamped, float]:
         """The formation's frame, and its distance from the end of the route."""
-        frame, here = self._world.pilot.frame[0], PoseStamped()
+        frame, here = self._world.virtual_leader.frame[0], PoseStamped()
         origin, half_turn = complex(frame["origin"]), complex(frame["axis"]) ** 0.5
         here.header = Header(stamp=to_stamp(self._node.pace.now()), frame_id=FIXED_FRAME)
         here.pose.position.x, here.pose.position.y = origin.real, origin.imag
@@ -148,7 +148,7 @@ class FormationRequests(GoalHandler):
     def _is_repeat(self, change: Event) -> bool:
         """Whether this is the shape that the robots have just been asked for, and are taking."""
         world, names = self._world, self._task.settings.shape_names
-        is_current = change.shape == names[world.roster.team["shape"][0]] and not self._changes
+        is_current = change.shape == names[world.assignment.team["shape"][0]] and not self._changes
         return bool(is_current and self._node.user_is_in_charge and world.episode["anchored"][0])
 
     def _is_possible(self, change: Event, members: set[str]) -> bool:
@@ -162,5 +162,5 @@ class FormationRequests(GoalHandler):
         return True
 
     def _members(self) -> set[str]:
-        roles = self._world.roster.seats["role"].tolist()
+        roles = self._world.assignment.slots["role"].tolist()
         return {name for name, role in zip(self._task.agents, roles, strict=True) if role == MEMBER}
