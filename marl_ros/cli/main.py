@@ -35,3 +35,6 @@ def main() -> None:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError as error:
+        print(f"error: out of memory: {error}; use fewer bins or agents", file=sys.stderr)
+        sys.exit(2)

@@ -48,9 +48,31 @@ Robots = Annotated[int | None, typer.Option(metavar="N", help="Formation: how ma
 Shape = Annotated[
     str | None, typer.Option(metavar="NAME", help="Formation: line, column, wedge, circle or grid.")
 ]
+Map = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Fleet, formation: a Nav2 map's YAML, or a Moving AI .map."),
+]
+
+
+def _run_uncompiled(context: typer.Context, chosen: bool) -> bool:
+    if chosen:
+        from marl_ros.compiling import uncompiled
+
+        context.with_resource(uncompiled())
+    return chosen
+
+
+Python = Annotated[
+    bool,
+    typer.Option(
+        "--python",
+        callback=_run_uncompiled,
+        help="Run uncompiled, and slowly, so that pdb, print and IndexError work.",
+    ),
+]
 
 # Options that stand for `--set` of the same key.
-SHORTHANDS = ("learner", "urdf", "tip", "robots", "shape")
+SHORTHANDS = ("learner", "urdf", "tip", "robots", "shape", "map")
 
 
 def all_changes(context: typer.Context) -> list[str]:

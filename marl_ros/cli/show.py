@@ -51,6 +51,8 @@ def render(
     tip: options.Tip = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
+    python: options.Python = False,
     as_json: Json = False,
 ) -> None:
     """Film a policy on PyBullet as a GIF. Needs no display."""
@@ -90,6 +92,8 @@ def graph(
     tip: options.Tip = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
+    python: options.Python = False,
     as_json: Json = False,
 ) -> None:
     """Show the coordination graph: who commands whom, on which topics."""

@@ -37,6 +37,8 @@ def train(
     tip: options.Tip = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
+    python: options.Python = False,
     as_json: Json = False,
 ) -> None:
     """Train on the fast model and save a checkpoint. Ctrl-C keeps what was learned."""
@@ -76,6 +78,8 @@ def evaluate(
     tip: options.Tip = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
+    python: options.Python = False,
     as_json: Json = False,
 ) -> None:
     """Measure a policy on episodes that training never sees."""

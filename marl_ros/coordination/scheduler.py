@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from marl_ros.arrays import Floats
-from marl_ros.compiling import bound
+from marl_ros.compiling import apart, bound
 from marl_ros.coordination.agent import FIRST, NOBODY, Learner, Mailboxes, Team
 
 MOST_EARLY_MESSAGES = 1000
@@ -39,8 +39,10 @@ class StaleError(ValueError):
         )
 
 
-def _take_turn(team: Team, mailboxes: Mailboxes, sweep: int) -> None:
-    team.sweep(mailboxes, 0, sweep)
+@apart
+def take_turn(team: Team, mailboxes: Mailboxes, row: int, sweep: int) -> None:
+    """A learner's one entry point, compiled once for the trainer and the nodes."""
+    team.sweep(mailboxes, row, sweep)
 
 
 def _numbers(desk_row: Floats) -> Floats:
@@ -53,7 +55,7 @@ class Scheduler:
 
     def __init__(self, learner: Learner, team: Team) -> None:
         self._learner, mailboxes = learner, learner.mailboxes(1)
-        self._turn = bound(_take_turn, team, mailboxes)
+        self._turn = bound(take_turn, team, mailboxes, 0)
         self._percept, self._decision = (
             mailboxes.percepts.view(float),
             mailboxes.decisions.view(float),

@@ -1,6 +1,7 @@
 """The interface of anything that simulates a task's robots."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,11 @@ class Simulator(ABC):
     def step(self) -> None:
         """Follow the command for one period."""
 
+    def play(self, take_step: Callable[[], bool]) -> None:
+        """Play an episode of evaluation. `take_step` returns whether the episode goes on."""
+        while take_step():
+            pass
+
     def picture(self, width: int, height: int) -> NDArray[np.uint8]:
         """The scene, as rows of RGB."""
         raise InputError("the fast model draws no pictures; use PyBullet")
@@ -32,5 +38,5 @@ class Simulator(ABC):
         """A few words on how the episode stands."""
         return ""
 
-    def close(self) -> None:  # noqa: B027 (most plants hold nothing)
+    def close(self) -> None:  # noqa: B027 (most simulators hold nothing)
         """Release the simulator."""

@@ -2,10 +2,13 @@
 
 import pkgutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from marl_ros.arrays import Floats, Record, Records
+from marl_ros.compiling import kernels, with_defaults
 from marl_ros.config import parse_yaml, read_yaml, validate
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.full_graph import widened
@@ -21,6 +24,22 @@ TASKS = tuple(folder.name for folder in pkgutil.iter_modules([str(_SCENARIOS)]))
 VARIANTS = tuple(sorted({file.stem for file in shipped("config").glob("*.yaml")} - set(TASKS)))
 
 Document = Mapping[str, Any]
+
+
+@kernels
+class _OptionalMethods:
+    """What a body need not have."""
+
+    def brief(
+        self,
+        sight: Record,
+        commands: Records,
+        action: int,
+        port: int,
+        context: Floats,
+        features: Floats,
+    ) -> None:
+        """Tell the children nothing."""
 
 
 def load_task(
@@ -77,7 +96,8 @@ def learner_for(task: Task[Any]) -> Learner:
     if (settings.full_graph or settings.learned_graph.enabled) and kind not in LEARNERS.values():
         key = "full_graph" if settings.full_graph else "learned_graph"
         raise InputError(f"{key}: the {task.name} task's own learner needs the task's own graph")
-    spec = widened(task.spec, len(task.agents)) if settings.full_graph else task.spec
+    spec = replace(task.spec, body=with_defaults(task.spec.body, _OptionalMethods))
+    spec = widened(spec, len(task.agents)) if settings.full_graph else spec
     learner = kind(spec, task.agents, settings)
     return Pruning(learner) if settings.learned_graph.enabled else learner
 

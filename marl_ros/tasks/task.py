@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from marl_ros.arrays import Floats, Ints, Records
+from marl_ros.compiling import apart
 from marl_ros.coordination.agent import AgentSpec, Learner
 from marl_ros.coordination.learners import LEARNERS
 from marl_ros.coordination.settings import TeamSettings
@@ -71,13 +72,41 @@ class World(Protocol):
         """Write each agent's sight, reward and edges, and return the episode's phase."""
 
     def baseline(self, decisions: Records) -> None:
-        """Write the controls that the classical controller would choose."""
+        """Write the controls that the classical controller would choose. Optional."""
 
     def actuate(self, decisions: Records) -> None:
         """Pass the agents' controls through the safety filter into `command`."""
 
     def advance(self) -> None:
         """Take one step of the fast model."""
+
+
+# Each method of a world is compiled once, for the trainer, the evaluation and the nodes.
+
+
+@apart
+def begin(world: World, seed: int, episode: int, training: bool) -> None:
+    world.begin(seed, episode, training)
+
+
+@apart
+def perceive(world: World, percepts: Records) -> int:
+    return world.perceive(percepts)
+
+
+@apart
+def baseline(world: World, decisions: Records) -> None:
+    world.baseline(decisions)
+
+
+@apart
+def actuate(world: World, decisions: Records) -> None:
+    world.actuate(decisions)
+
+
+@apart
+def advance(world: World) -> None:
+    world.advance()
 
 
 class Sketch(Protocol):
@@ -130,6 +159,10 @@ class Task(ABC, Generic[OwnSettings]):
     @abstractmethod
     def signature(self) -> Mapping[str, Any]:
         """What a policy depends on, as JSON. Numbers are scaled so that 0.01 is no difference."""
+
+    def files(self) -> Sequence[Path]:
+        """The files that describe its robots and their world, on which cached results depend."""
+        return ()
 
     def sketch(self, world: Any) -> Sketch | None:
         """What draws this world for `render`, in a task that has no PyBullet world."""

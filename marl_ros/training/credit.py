@@ -10,7 +10,7 @@ An agent idles with controls of zero. What would have been is played out on a co
 with the same random numbers, so it needs nothing of the task and also works beside real robots.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from marl_ros.arrays import Floats, Ints, Records
 from marl_ros.compiling import kernel, kernels
 from marl_ros.coordination.agent import FIRST, NOBODY, Mailboxes
-from marl_ros.tasks.task import Task, World
+from marl_ros.tasks.task import Task, World, actuate, advance, perceive
 
 Bytes = NDArray[np.uint8]
 
@@ -89,18 +89,20 @@ def _imagine(credit: Counterfactual) -> float:
         original, copy = credit.originals[k], credit.copies[k]
         for byte in range(len(original)):
             copy[byte] = original[byte]
-    credit.shadow.actuate(credit.decisions)
-    credit.shadow.advance()
-    credit.shadow.perceive(credit.percepts)
+    actuate(credit.shadow, credit.decisions)
+    advance(credit.shadow)
+    perceive(credit.shadow, credit.percepts)
     return mean_reward(credit.percepts, credit.shadow.order)
 
 
-def credit_for(task: Task[Any], world: World, mailboxes: Mailboxes) -> Credit:
+def credit_for(
+    task: Task[Any], world: World, mailboxes: Mailboxes, new_world: Callable[[], World]
+) -> Credit:
     kind = task.settings.credit
     alone = kind == "local" and task.team_reward
     if not alone and kind != "difference":
         return Observed(pooled=kind == "team")
-    shadow = task.world()
+    shadow = new_world()
     pairs = zip(_arrays(world), _arrays(shadow), strict=True)
     originals, copies = zip(
         *((_memory(real), _memory(copy)) for real, copy in pairs if real is not copy), strict=True

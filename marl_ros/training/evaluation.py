@@ -27,15 +27,20 @@ Watcher = Callable[[loop.Runner, Simulator, int], None]  # told of each step, an
 def rollout(task: Task[Any], policy: Policy, seed: int, commands: bool = True) -> loop.Rollout:
     """Agents that follow `policy`. The random one is blank tables, with ties broken at random."""
     learner, agents = learner_for(task), range(len(task.agents))
+    running = runner(task, learner, commands)
+    if policy == "baseline":
+        if task.rivals():
+            raise InputError("the baseline plays no checkpoint; give that one as --policy instead")
+        if not hasattr(running.world, "baseline"):
+            kind = type(running.world).__name__
+            raise InputError(f"--policy baseline: {kind} has no method baseline(self, decisions)")
+        return loop.Rollout(running, None, 0)
     team = learner.team(agents, seed, learns=False, explores=policy == "random")
     if isinstance(policy, Checkpoint):
         restore(policy, task, learner, team, agents)
-    elif policy == "baseline" and task.rivals():
-        raise InputError("the baseline plays no checkpoint; give that one as --policy instead")
     else:
         seat_rivals(task, learner, team, agents)
-    sweeps = 0 if policy == "baseline" else learner.sweeps
-    return loop.Rollout(runner(task, learner, commands), team, sweeps)
+    return loop.Rollout(running, team, learner.sweeps)
 
 
 def play_episodes(
@@ -56,18 +61,21 @@ def play_episodes(
         return outcomes
     begin, step = bound(loop.begin, world), bound(loop.step, playing)
     with closing(open_simulator(task, world, backend)) as simulator:
-        for episode in range(episodes):
-            begin(seed, episode, False)
-            simulator.reset()
-            while True:
-                phase = step()
-                if watch:
-                    watch(playing.runner, simulator, episode)
-                if phase >= TERMINAL:
-                    break
+
+        def take_step() -> bool:
+            phase = step()
+            if watch:
+                watch(playing.runner, simulator, episode)
+            if phase < TERMINAL:
                 simulator.step()
                 if simulator.touched:
                     world.outcome["contacts"] += 1
+            return bool(phase < TERMINAL)
+
+        for episode in range(episodes):
+            begin(seed, episode, False)
+            simulator.reset()
+            simulator.play(take_step)
             outcomes[episode] = world.outcome[0]
     return outcomes
 

@@ -2,15 +2,17 @@
 
 from typing import NamedTuple
 
-from marl_ros.arrays import Records, record
-from marl_ros.compiling import kernel
+from marl_ros.arrays import Ints, Record, Records, record
+from marl_ros.compiling import apart, kernel
 from marl_ros.coordination.agent import CHAIN, LEARNED_GRAPH, NOBODY, TERMINAL, Mailboxes, Team
 from marl_ros.coordination.full_graph import Ports, fill_in
+from marl_ros.coordination.scheduler import take_turn
 from marl_ros.coordination.wiring import chain_up, disconnect, keep_wanted, port_of
-from marl_ros.tasks.task import World
+from marl_ros.tasks.task import World, actuate, advance, baseline, begin, perceive
 from marl_ros.training.credit import Credit, mean_reward
 
-TALLY = record(steps=int, reward=float, td_error=float)  # sums over steps, of the agents' means
+# Sums over steps, of the agents' means. In an `idle` step no agent takes part.
+TALLY = record(steps=int, reward=float, td_error=float, idle=int)
 
 
 class Runner(NamedTuple):
@@ -27,25 +29,17 @@ class Runner(NamedTuple):
 
 class Rollout(NamedTuple):
     runner: Runner
-    team: Team
-    sweeps: int  # 0 leaves the decisions to the task's classical controller
+    team: Team | None  # None leaves the decisions to the task's classical controller
+    sweeps: int
 
 
-@kernel
-def begin(world: World, seed: int, episode: int, training: bool) -> None:
-    world.begin(seed, episode, training)
-
-
-@kernel
-def advance(world: World) -> None:
-    world.advance()
-
-
-@kernel
+@apart
 def open_step(runner: Runner) -> int:
     """From `world.sensed` to the agents' percepts. Returns the episode's phase."""
     percepts, order = runner.mailboxes.percepts, runner.world.order
-    phase = runner.world.perceive(percepts)
+    phase = perceive(runner.world, percepts)
+    if _count_present(order) == 0:
+        return phase
     runner.tally[0].reward += mean_reward(percepts, order)  # the task's, whoever is credited
     runner.credit.apportion(percepts, order)
     fill_in(percepts, order, runner.own_ports)
@@ -58,41 +52,48 @@ def open_step(runner: Runner) -> int:
     return phase
 
 
-@kernel
+@apart
 def close_step(runner: Runner, phase: int) -> None:
     """From the agents' decisions to `world.command`, unless the episode is over."""
-    mailboxes, tally, order = runner.mailboxes, runner.tally[0], runner.world.order
-    present, td_error = 0, 0.0
-    for agent in order:
-        if agent != NOBODY:
-            present += 1
-            td_error += abs(mailboxes.decisions[agent].td_error)
-    tally.td_error += td_error / max(present, 1)
+    decisions, tally, order = runner.mailboxes.decisions, runner.tally[0], runner.world.order
+    present, td_error = _count_present(order), 0.0
+    if present:
+        for agent in order:
+            if agent != NOBODY:
+                td_error += abs(decisions[agent].td_error)
+        tally.td_error += td_error / present
     if phase < TERMINAL:
         tally.steps += 1
-        runner.credit.foresee(mailboxes.decisions, order)
-        runner.world.actuate(mailboxes.decisions)
+        tally.idle += present == 0
+        runner.credit.foresee(decisions, order)
+        actuate(runner.world, decisions)
+
+
+@apart
+def step(rollout: Rollout) -> int:
+    """One whole step but the physics. Returns the episode's phase."""
+    phase = open_step(rollout.runner)
+    _decide(rollout.runner, rollout.team, rollout.sweeps)
+    close_step(rollout.runner, phase)
+    return phase
 
 
 @kernel
-def step(rollout: Rollout) -> int:
-    """One whole step but the physics. Returns the episode's phase."""
-    world, mailboxes = rollout.runner.world, rollout.runner.mailboxes
-    phase = open_step(rollout.runner)
-    for sweep in range(rollout.sweeps):
-        downwards = sweep % 2 == 0
-        for k in range(len(world.order)):
-            agent = world.order[k if downwards else len(world.order) - 1 - k]
-            if agent != NOBODY:
-                if downwards:
-                    _collect_commands(mailboxes, agent)
-                else:
-                    _collect_evaluations(mailboxes, agent)
-                rollout.team.sweep(mailboxes, agent, sweep)
-    if rollout.sweeps == 0:
-        world.baseline(mailboxes.decisions)
-    close_step(rollout.runner, phase)
-    return phase
+def _decide(runner: Runner, team: Team | None, sweeps: int) -> None:
+    mailboxes, order = runner.mailboxes, runner.world.order
+    if team is None:  # known from its type, so only one of these branches is compiled
+        baseline(runner.world, mailboxes.decisions)
+    elif _count_present(order):
+        for sweep in range(sweeps):
+            downwards = sweep % 2 == 0
+            for k in range(len(order)):
+                agent = order[k if downwards else len(order) - 1 - k]
+                if agent != NOBODY:
+                    if downwards:
+                        _collect_commands(mailboxes, agent)
+                    else:
+                        _collect_evaluations(mailboxes, agent)
+                    take_turn(team, mailboxes, int(agent), sweep)
 
 
 def play(
@@ -108,12 +109,25 @@ def play(
     world, tally = rollout.runner.world, rollout.runner.tally[0]
     played, last_step = 0, tally.steps + steps
     while tally.steps < last_step and played < min(episodes, len(outcomes)):
-        world.begin(seed, first + played, training)
+        begin(world, seed, first + played, training)
         while step(rollout) < TERMINAL:
-            world.advance()
+            advance(world)
         outcomes[played] = world.outcome[0]
         played += 1
     return played
+
+
+def mean_td_error(tally: Record) -> float:
+    """Over the steps in which any agent took part."""
+    return float(tally["td_error"] / max(tally["steps"] - tally["idle"], 1))
+
+
+@kernel
+def _count_present(order: Ints) -> int:
+    count = 0
+    for k in range(len(order)):
+        count += order[k] != NOBODY
+    return count
 
 
 @kernel

@@ -22,15 +22,19 @@ LONGEST_STRETCH = 1_000_000  # agent-steps, so that Ctrl-C is answered promptly
 MOST_EPISODES_AT_ONCE = 50_000
 
 
-def runner(task: Task[Any], learner: Learner, commands: bool = True) -> loop.Runner:
-    world, mailboxes = task.world(), learner.mailboxes(len(task.agents))
+def runner(
+    task: Task[Any], learner: Learner, commands: bool = True, real: bool = False
+) -> loop.Runner:
+    """The world's side of a run, on a new world: a `real` one is for hardware."""
+    new_world = task.real_world if real else task.world
+    world, mailboxes = new_world(), learner.mailboxes(len(task.agents))
     return loop.Runner(
         world=world,
         mailboxes=mailboxes,
         connected=commands and learner.uses_graph,
         tally=np.zeros(1, loop.TALLY),
         wiring=learner.wiring,
-        credit=credit_for(task, world, mailboxes),
+        credit=credit_for(task, world, mailboxes, new_world),
         own_ports=own_ports(task.spec),
     )
 
@@ -41,7 +45,8 @@ def stretch_length(task: Task[Any], header: Header) -> int:
 
 def log_stretch(task: Task[Any], header: Header, outcomes: Records, tally: Records) -> None:
     """Count finished episodes into `header` as one point of its history, and clear the tally."""
-    steps, reward, td_error = tally[0].item()
+    steps, reward = int(tally["steps"][0]), float(tally["reward"][0])
+    td_error = loop.mean_td_error(tally[0])
     tally[0] = 0
     header.episodes += len(outcomes)
     header.steps += steps
@@ -50,7 +55,7 @@ def log_stretch(task: Task[Any], header: Header, outcomes: Records, tally: Recor
             "steps": header.steps,
             "episodes": header.episodes,
             "reward": reward / len(outcomes),
-            "td_error": td_error / max(steps, 1),
+            "td_error": td_error,
             **task.summarise(outcomes),
         }
     )

@@ -132,7 +132,6 @@ class Pruning(Learner):
     """Another learner, on those of the task's edges that are worth their messages."""
 
     wiring = LEARNED_GRAPH
-    optional = LASTING  # so a policy trained on the whole graph can go on to prune it
 
     def __init__(self, inner: Learner) -> None:
         super().__init__(inner.spec, inner.names, inner.settings)
@@ -144,6 +143,7 @@ class Pruning(Learner):
         self.inner, self.uses_graph, self.indices = inner, inner.uses_graph, inner.indices
         self.sweeps, self.decides_in = inner.sweeps, inner.decides_in
         self.command, self.evaluation = inner.command, inner.evaluation
+        self.optional = (*LASTING, *inner.optional)  # a whole graph's policy can go on to prune it
 
     def team(self, agents: Sequence[int], seed: int, learns: bool, explores: bool) -> PruningTeam:
         ports, settings = self.spec.parent_ports, self.settings.learned_graph

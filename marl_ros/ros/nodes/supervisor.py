@@ -26,7 +26,6 @@ from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.exclusivity import simulation_nearby
 from marl_ros.tasks.scenario import learner_for
 from marl_ros.training import loop
-from marl_ros.training.credit import credit_for
 from marl_ros.training.trainer import runner
 
 DRAW_EVERY = 1 / 30  # s at least
@@ -42,11 +41,7 @@ class SupervisorNode(TeamNode):
         super().__init__(name, **options)
         task, real = self.task, self.parameters.on_hardware
         learner, interface = learner_for(task), interface_for(task)
-        self.runner = runner(task, learner, self.parameters.commands)
-        if real:
-            world = task.real_world()
-            credit = credit_for(task, world, self.runner.mailboxes)
-            self.runner = self.runner._replace(world=world, credit=credit)
+        self.runner = runner(task, learner, self.parameters.commands, real)
         self.world, hardware = self.runner.world, task.settings.hardware
         patience = hardware.resume_within - hardware.silence(task.period)
         self.run = Run(patience, len(task.agents) if interface.independent else 0)

@@ -80,7 +80,7 @@ class ZooTeam:
             [self._play(playing.runner, step, _seed(seed, k, 0)) for k in range(episodes)]
         )
 
-    def _stepper(self, watcher: loop.Runner, team: Team) -> Any:
+    def _stepper(self, watcher: loop.Runner, team: Team | None) -> Any:
         return bound(loop.step, loop.Rollout(watcher, team, self._trainer.learner.sweeps))
 
     def _play(self, watcher: loop.Runner, step: Any, seed: int) -> float:

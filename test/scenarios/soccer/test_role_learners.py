@@ -3,20 +3,13 @@
 import numpy as np
 import pytest
 
+from marl_ros.compiling.interpreter import interpreted
 from marl_ros.coordination.agent import NOBODY, TERMINAL
 from marl_ros.coordination.learners import LEARNERS
 from marl_ros.scenarios.soccer.sight import ROLE
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training import loop
 from marl_ros.training.trainer import Trainer, runner
-
-
-def interpreted(value):
-    """The same arrays, with records whose fields are attributes, as they are in compiled code."""
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return type(value)(*map(interpreted, value))
-    has_fields = isinstance(value, np.ndarray) and value.dtype.names
-    return value.view(np.recarray) if has_fields else value
 
 
 @pytest.mark.parametrize("learner", sorted(set(LEARNERS) - {"commands", "independent"}))
