@@ -10,6 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 
 from marl_ros.errors import InputError, suggest
 
+MOST_CHARACTERS, MOST_LEVELS = 1_000_000, 32
+MOST_FAULTS = 10  # listed in one error
+
 
 class Settings(BaseModel):
     """A section of a document. Unknown keys and non-finite numbers are errors."""
@@ -35,7 +38,7 @@ Model = TypeVar("Model", bound=BaseModel)
 _ODD_SPACES = {"\t": "tab", "\xa0": "no-break space"}
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Reads numbers as people mean them (`1e-3`, `010`) and refuses a key given twice."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
@@ -61,22 +64,56 @@ _Loader.add_implicit_resolver(
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """The value that `text` spells; `source` names it in errors."""
     try:
+        _check_extent(text, source)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line = f"line {mark.line + 1}: " if mark else ""
-        nearby = "".join((mark.buffer or "").splitlines()[: mark.line + 1][-2:]) if mark else ""
+        lines = (text if isinstance(text, str) else text.decode(errors="replace")).splitlines()
+        nearby = "".join(lines[: mark.line + 1][-2:]) if mark else ""
         odd = [name for space, name in _ODD_SPACES.items() if space in nearby]
         hint = f" (indent with spaces, and put one after a colon, not a {odd[0]})" if odd else ""
         raise InputError(f"{source}: {line}{error.problem}{hint}") from error
+    except InputError:
+        raise
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{source}: not YAML in UTF-8: {str(error).splitlines()[0]}") from error
+
+
+def _check_extent(text: str | bytes, source: str) -> None:
+    """Refuse a document that is too long or too deep, before it is built."""
+    too_long = f"{source}: YAML may have at most {MOST_CHARACTERS:,} characters"
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(too_long)
+    length, deepest = 0, 0  # so far, with each alias written out
+    unclosed: list[tuple[str | None, int, int]] = []  # each one's anchor, and those two before it
+    anchored: dict[str | None, tuple[int, int]] = {}  # each one's length, and its own depth
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = len(event.value) + 1, 0
+            length += len(event.value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            anchored[event.anchor] = MOST_CHARACTERS, 0  # endless, if it holds itself
+            unclosed.append((event.anchor, length, deepest))
+            length, deepest = length + 1, len(unclosed)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start, deepest_before = unclosed.pop()
+            anchored[anchor] = length - start, deepest - len(unclosed)
+            deepest = max(deepest, deepest_before)
+        elif isinstance(event, yaml.AliasEvent):
+            added, depth = anchored.get(event.anchor, (0, 0))
+            length, deepest = length + added, max(deepest, len(unclosed) + depth)
+        if length > MOST_CHARACTERS:
+            raise InputError(f"{too_long}, with its aliases written out")
+        if deepest > MOST_LEVELS:
+            raise InputError(f"{source}: YAML may be nested at most {MOST_LEVELS} deep")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file."""
     try:
-        document = parse_yaml(path.read_bytes(), str(path))
+        with path.open("rb") as stream:
+            document = parse_yaml(stream.read(MOST_CHARACTERS + 1), str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if not isinstance(document, dict):
@@ -89,7 +126,7 @@ def validate(model: type[Model], document: object, source: str) -> Model:
     try:
         return model.model_validate(document)
     except ValidationError as error:
-        faults = (_explain(model, fault) for fault in error.errors())
+        faults = (_explain(model, fault) for fault in error.errors()[:MOST_FAULTS])
         raise InputError("\n".join(f"{source}: {fault}" for fault in faults)) from error
 
 

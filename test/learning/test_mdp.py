@@ -128,6 +128,8 @@ def test_rewards_may_depend_on_the_state_or_the_transition(solve):
     for given, expected in (
         (rewards[:, 0], rewards[:, [0, 0, 0]]),
         (by_transition, (transitions * by_transition).sum(axis=2).T),
+        (as_sparse(by_transition), (transitions * by_transition).sum(axis=2).T),
+        (sparse.csr_array(rewards), rewards),
     ):
         assert solve(transitions, given, 0.9).values == pytest.approx(
             brute_force(transitions, expected, 0.9)
@@ -151,6 +153,8 @@ def test_single_precision_is_accepted_and_left_unchanged():
         ([[[1, 0], [0, 0]]], [0, 0], 0.9, "terminal state lead to itself"),
         ([[[1, 0]]], [0], 0.9, r"expected \[action, state, next state\]"),
         ([STAY], [0, np.inf], 0.9, r"entry \[1\] is not finite"),
+        ([STAY], as_sparse([[[0, 0], [np.nan, 1]]]), 0.9, r"entry \[0, 1, 0\] is not finite"),
+        ([STAY], as_sparse([STAY, STAY]), 0.9, r"got shape \(2, 2, 2\)"),
         ([STAY], [[0, 0]], 0.9, r"expected \[state, action\]"),
         ([STAY], [[0], [0, 1]], 0.9, "rows of one length"),
         ([STAY], [0, 0], 1.1, "discount"),

@@ -6,6 +6,7 @@ pytest.importorskip("pettingzoo", reason="needs the 'pettingzoo' extra")
 from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pettingzoo.utils.conversions import parallel_to_aec
 
 from marl_ros.errors import InputError
 from marl_ros.intervals import mean_and_margin
@@ -26,6 +27,9 @@ def test_tasks_pass_pettingzoos_own_tests(scenario):
     env = parallel_env(scenario)
     first, other = (next(iter(env.reset(seed=seed)[0].values())) for seed in (1, 2))
     assert env.observation_space(env.agents[0]).contains(first)
+    observations, _ = env.reset(seed=1)
+    assert env.state_space.contains(env.state())
+    assert np.array_equal(env.state(), np.concatenate(list(observations.values())))
     assert scenario != "arm" or not np.array_equal(first, other)
 
 
@@ -104,6 +108,17 @@ def test_unlike_agents_with_discrete_observations_learn_the_best_policy():
     team = ZooTeam(Echo(), learner="commands", learning={"discount": 0.3})
     team.train(1000)
     assert set(team.evaluate(20)) == {(4 + 2) / 2}
+
+
+def test_an_aec_environment_is_converted_unless_its_agents_take_turns():
+    echo = Echo()
+    echo.metadata, echo.render_mode = {}, None
+    aec = parallel_to_aec(echo)
+    converted, parallel = (ZooTeam(env, learner="commands").train(20) for env in (aec, Echo()))
+    assert np.array_equal(converted, parallel)
+    aec.metadata["is_parallelizable"] = False
+    with pytest.raises(InputError, match="AEC environment whose agents take turns"):
+        ZooTeam(aec)
 
 
 def test_spaces_that_cannot_be_tiled_are_refused():

@@ -6,7 +6,6 @@ There are no terminal flags. A state ends the process by leading, with reward 0,
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from marl_ros.arrays import Floats, Ints
@@ -40,7 +39,7 @@ class Mdp(NamedTuple):
         return self.transitions[rows], self.rewards.ravel()[rows]
 
 
-def checked(transitions: Any, rewards: ArrayLike, discount: float) -> Mdp:
+def checked(transitions: Any, rewards: Any, discount: float) -> Mdp:
     """The process that the solvers' arguments describe. They are left as they were."""
     if not 0 <= discount <= 1:
         raise InputError(f"discount: should be from 0 to 1 (got {discount})")
@@ -49,24 +48,28 @@ def checked(transitions: Any, rewards: ArrayLike, discount: float) -> Mdp:
 
 
 def _stacked(transitions: Any) -> Any:
-    if isinstance(transitions, np.ndarray) and transitions.dtype == object:
-        transitions = list(transitions)
-    if sparse.issparse(transitions):
-        _check_shape(transitions.shape)
-        return sparse.csr_array(
-            transitions.reshape(-1, transitions.shape[2]), dtype=float, copy=True
-        )
-    if isinstance(transitions, list | tuple) and any(map(sparse.issparse, transitions)):
-        matrices = [sparse.csr_array(matrix) for matrix in transitions]
+    shape, numbers = _read(transitions, "transitions")
+    _check_shape(shape)
+    return numbers.reshape(-1, shape[2])
+
+
+def _read(given: Any, key: str) -> tuple[tuple[int, ...], Any]:
+    """The shape, and the numbers: a dense array, or a CSR copy with the last axis for columns."""
+    if isinstance(given, np.ndarray) and given.dtype == object:
+        given = list(given)
+    if sparse.issparse(given):
+        flat = given.reshape(-1, given.shape[-1])
+        return given.shape, sparse.csr_array(flat, dtype=float, copy=True)
+    if isinstance(given, list | tuple) and any(map(sparse.issparse, given)):
+        matrices = [sparse.csr_array(matrix) for matrix in given]
         if len(shapes := {matrix.shape for matrix in matrices}) > 1:
-            raise InputError(
-                f"transitions: the actions' matrices differ in shape: {sorted(shapes)}"
-            )
-        _check_shape((len(matrices), *matrices[0].shape))
-        return _stacked_sparse(matrices)
-    dense = _numbers(transitions, "transitions")
-    _check_shape(dense.shape)
-    return dense.reshape(-1, dense.shape[2])
+            raise InputError(f"{key}: the actions' matrices differ in shape: {sorted(shapes)}")
+        return (len(matrices), *matrices[0].shape), _stacked_sparse(matrices)
+    try:
+        dense = np.asarray(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key}: expected an array of numbers, with rows of one length") from error
+    return dense.shape, dense
 
 
 def _stacked_sparse(matrices: list[Any]) -> Any:
@@ -81,8 +84,8 @@ def _stacked_sparse(matrices: list[Any]) -> Any:
         np.concatenate([matrix.indices for matrix in matrices], dtype=index),
         np.concatenate([[0], *ends], dtype=index),
     )
-    states = matrices[0].shape[1]
-    return sparse.csr_array(parts, shape=(len(matrices) * states, states))
+    rows, columns = matrices[0].shape
+    return sparse.csr_array(parts, shape=(len(matrices) * rows, columns))
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
@@ -123,27 +126,20 @@ def _normalised(stacked: Any) -> Any:
     return stacked
 
 
-def _expected_rewards(rewards: ArrayLike, stacked: Any) -> Floats:
+def _expected_rewards(rewards: Any, stacked: Any) -> Floats:
     states = stacked.shape[1]
     actions = stacked.shape[0] // states
-    given = _numbers(rewards, "rewards")
-    if not np.isfinite(given).all():
-        place = np.argwhere(~np.isfinite(given))[0].tolist()
-        raise InputError(f"rewards: entry {place} is not finite")
-    if given.shape == (states, actions):
-        return np.ascontiguousarray(given.T)
-    if given.shape == (states,):
-        return np.tile(given, (actions, 1))
-    if given.shape == (actions, states, states):
+    shape, given = _read(rewards, "rewards")
+    if shape not in ((states, actions), (states,), (actions, states, states)):
+        raise InputError(
+            f"rewards: expected [state, action] = {(states, actions)}, [state] or "
+            f"[action, state, next state] (got shape {shape})"
+        )
+    if not np.isfinite(given.data if sparse.issparse(given) else given).all():
+        entries = sparse.coo_array(given.reshape(1, -1))
+        place = np.unravel_index(entries.col[~np.isfinite(entries.data)][0], shape)
+        raise InputError(f"rewards: entry {list(map(int, place))} is not finite")
+    if len(shape) == 3:
         return (stacked * given.reshape(-1, states)).sum(axis=1).reshape(actions, states)
-    raise InputError(
-        f"rewards: expected [state, action] = {(states, actions)}, [state] or "
-        f"[action, state, next state] (got shape {given.shape})"
-    )
-
-
-def _numbers(values: Any, key: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{key}: expected an array of numbers, with rows of one length") from error
+    dense = (given.toarray() if sparse.issparse(given) else given).reshape(shape)
+    return np.broadcast_to(dense.T, (actions, states)).copy()

@@ -53,7 +53,7 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
     """Each agent observes its features, in [0, 1], and acts through the task's safety filter.
 
     There are no commands. An agent that the task has left out sees zeros, and its action is idle.
-    The last step's info holds the episode's outcome.
+    Steps in which all are left out are passed over. The last step's info holds the episode's outcome.
     """
 
     def __init__(self, task: Task[Any], backend: str | None = None, render_mode: str | None = None):
@@ -65,6 +65,7 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
         self.agents: list[str] = []
         size, count = len(task.spec.features), len(task.agents)
         self.observation_spaces = {name: Box(0, 1, (size,), np.float32) for name in task.agents}
+        self.state_space = Box(0, 1, (count * size,), np.float32)
         self.action_spaces = {name: Discrete(task.spec.actions) for name in task.agents}
         watcher = runner(task, learner_for(task), commands=False)
         self._world, self._choices = watcher.world, range(task.spec.actions)
@@ -97,6 +98,7 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
             self._begin(self._seed, self._episode, self._training)
             self._simulator.reset()
             self._phase = self._observe()
+            self._wait_for_a_turn()
         self.agents = list(self.possible_agents)
         return self._observations(), {name: {} for name in self.agents}
 
@@ -109,11 +111,8 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
                     f"{name}: {actions.get(name)!r} is not in {self.action_space(name)}"
                 )
             self._actions[agent] = actions[name]
-        self._act(self._phase)
-        self._simulator.step()
-        if self._simulator.touched:
-            self._world.outcome["contacts"] += 1
-        self._phase = self._observe()
+        self._advance()
+        self._wait_for_a_turn()
         names, outcome = self.possible_agents, {}
         if self._phase >= TERMINAL:
             fields = self._world.outcome.dtype.names or ()
@@ -126,11 +125,27 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
             {name: dict(outcome) for name in names},
         )
 
+    def state(self) -> Floats:
+        """Every agent's observation, end to end, for a centralised critic."""
+        return self._features.clip(0, 1).ravel()
+
     def render(self) -> NDArray[np.uint8] | None:
         return self._simulator.picture(*SIZE) if self.render_mode else None
 
     def close(self) -> None:
         self._simulator.close()
+
+    def _advance(self) -> None:
+        self._act(self._phase)
+        self._simulator.step()
+        if self._simulator.touched:
+            self._world.outcome["contacts"] += 1
+        self._phase = self._observe()
+
+    def _wait_for_a_turn(self) -> None:
+        """Play the steps in which no agent takes part, as while a fleet drives between cells."""
+        while self._phase < TERMINAL and (self._world.order == NOBODY).all():
+            self._advance()
 
     def _observations(self) -> Observations:
         return dict(zip(self.possible_agents, self._features.clip(0, 1), strict=True))

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pettingzoo import AECEnv
+from pettingzoo.utils.conversions import aec_to_parallel
 
 from marl_ros.arrays import Floats
 from marl_ros.compiling import bound
@@ -24,6 +26,7 @@ class ZooTeam:
     """An agent for each of an environment's. `settings` are a scenario's, such as `learner`."""
 
     def __init__(self, env: Any, seed: int = 0, start: Checkpoint | None = None, **settings: Any):
+        env = _parallel(env)
         document = merged(start.header.scenario if start else survey(env, seed), settings)
         self.env, self.task = env, Outside(validate(OutsideSettings, document, "ZooTeam"))
         name, known = self.task.settings.learner, self.task.learners
@@ -125,6 +128,18 @@ class ZooTeam:
         return {
             agent: int(space.start + chosen[agent] % space.n) for agent, space in choices.items()
         }
+
+
+def _parallel(env: Any) -> Any:
+    """The environment itself, or an AEC one's parallel form."""
+    if not isinstance(env, AECEnv):
+        return env
+    if not env.metadata.get("is_parallelizable"):
+        raise InputError(
+            f"{env} is an AEC environment whose agents take turns; "
+            "ZooTeam needs a parallel one, in which they act at once"
+        )
+    return aec_to_parallel(env)
 
 
 def _seed(*parts: int) -> int:
