@@ -7,7 +7,7 @@ import typer
 
 from marl_ros.cli.output import Json, report, report_table
 from marl_ros.errors import InputError
-from marl_ros.files import replacing
+from marl_ros.files import check_outputs, replacing
 from marl_ros.tables import write_csv
 
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ def fictitious(
     """Let both players best-respond to each other's frequencies."""
     from marl_ros import games
 
+    check_outputs([csv, plot], [source])
     game = games.load_game(source)
     most = MAX_TABLE_CELLS // (3 + 2 * sum(game.payoffs.shape))
     if csv and rounds > most:
@@ -161,6 +162,7 @@ def replicator(
     """Let strategies spread in proportion to their payoffs."""
     from marl_ros import games
 
+    check_outputs([csv, plot], [source])
     game = games.load_game(source)
     rows = _numbers(row, "--row") or _off_centre(len(game.rows))
     columns = _numbers(column, "--column") or (
@@ -205,6 +207,7 @@ def exploit(
     """Learn the column player's automaton with US-L*, and play the best response."""
     from marl_ros import games
 
+    check_outputs([dot, response_dot], [source, opponent])
     game = games.load_game(source)
     if opponent == "random":
         machine = games.random_machine(game, states, seed)

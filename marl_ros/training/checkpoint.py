@@ -1,9 +1,11 @@
 """A checkpoint: one NumPy `.npz` archive with a JSON header and each agent's arrays. No pickle."""
 
 import json
+import shutil
+import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from pydantic import BaseModel, NonNegativeInt
 import marl_ros
 from marl_ros.config import validate
 from marl_ros.errors import InputError
-from marl_ros.files import locked, replacing
+from marl_ros.files import claim_new, locked, replacing
 
 FORMAT = 1
 SUFFIX = ".marl"
@@ -52,6 +54,18 @@ class Checkpoint:
         with replacing(Path(path)) as stream:
             np.savez(stream, marl_ros=header, **arrays)
 
+    def includes(self, other: "Checkpoint") -> bool:
+        """Whether this has all that the other has learned, and for the same robot."""
+        ours, theirs = (
+            each.header.model_dump(mode="json", include={"signature", "history"})
+            for each in (self, other)
+        )
+        return ours == theirs and all(
+            key in self.agents.get(agent, {}) and np.array_equal(array, self.agents[agent][key])
+            for agent, state_dict in other.agents.items()
+            for key, array in state_dict.items()
+        )
+
 
 def looks_like_one(path: Path) -> bool:
     """Whether a file starts as a checkpoint does, whole or not."""
@@ -74,7 +88,7 @@ def load(path: str | Path) -> Checkpoint:
         written_as = document["format"]
         if written_as == FORMAT and document["arrays"] != list(arrays):
             raise zipfile.BadZipFile
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
@@ -96,3 +110,16 @@ def updating(path: Path) -> Iterator[Checkpoint]:
         checkpoint = load(path)
         yield checkpoint
         checkpoint.save(path)
+
+
+def back_up(path: Path, unless_in: Checkpoint) -> None:
+    """Copy the checkpoint at `path` to `NAME.old.marl`, unless the next one carries on from it."""
+    if not (path.exists() and path.stat().st_size):
+        return
+    with suppress(InputError):  # what is damaged, or of a later format, is kept as well
+        if unless_in.includes(load(path)):
+            return
+    copy = claim_new(path.with_name(f"{path.stem}.old{SUFFIX}"))
+    with path.open("rb") as original, replacing(copy) as stream:
+        shutil.copyfileobj(original, stream)
+    print(f"the checkpoint that was in {path} is kept as {copy}", file=sys.stderr)

@@ -9,7 +9,7 @@ from typing import Any
 
 import marl_ros
 from marl_ros.errors import InputError
-from marl_ros.files import cache_directory, check_writable, locked, unused
+from marl_ros.files import cache_directory, claim, claim_new, locked
 from marl_ros.interrupts import polite_interrupts
 from marl_ros.progress import progress_bar
 from marl_ros.tables import shown
@@ -43,9 +43,10 @@ def open_scenario(
 
 
 def destination(out: Path | None, stem: str) -> Path:
-    """Where to save a checkpoint, checked now and not after training. No default overwrites."""
-    path = out.expanduser() if out else unused(Path(stem + checkpoint.SUFFIX))
-    check_writable(path)
+    """Claim a file for a checkpoint, now and not after training. No default overwrites."""
+    path = out.expanduser() if out else claim_new(Path(stem + checkpoint.SUFFIX))
+    if not claim(path):
+        raise InputError(f"{path}: another run is writing it; wait for that, or give another --out")
     if path.exists() and path.stat().st_size and not checkpoint.looks_like_one(path):
         raise InputError(f"{path}: this is not a checkpoint, so it will not be overwritten")
     return path
@@ -56,6 +57,8 @@ def follow(trainer: Trainer, out: Path, episodes: int | None = None) -> bool:
     task, header, saved_at = trainer.task, trainer.header, time.monotonic()
     first_step, first_episode = header.steps, header.episodes
     total = episodes or header.planned_steps - first_step
+    if out.exists():
+        checkpoint.back_up(out, unless_in=trainer.checkpoint())
     with progress_bar(f"training the {task.name}", total, "compiling") as show:
         stretches = trainer.stretches(episodes)
         with polite_interrupts() as interrupted:

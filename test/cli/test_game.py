@@ -87,3 +87,21 @@ def test_bad_input_exits_2_with_its_cause(run, line, message):
     code, out, err = run(line)
     assert (code, out) == (2, "")
     assert message in err
+
+
+@pytest.mark.parametrize(
+    ("line", "clash"),
+    [
+        ("fictitious g.yaml --csv g.yaml", "an input"),
+        ("replicator g.yaml --csv link.csv", "an input"),
+        ("exploit prisoners-dilemma --opponent g.yaml --dot ./g.yaml", "an input"),
+        ("exploit g.yaml --dot a.dot --response-dot a.dot", "another output"),
+        ("fictitious g.yaml --csv arm.marl", "a checkpoint"),
+    ],
+)
+def test_no_output_replaces_an_input_or_a_checkpoint(run, tmp_path, line, clash):
+    (tmp_path / "g.yaml").write_text(game := "payoffs: [[1, 0], [0, 1]]")
+    (tmp_path / "link.csv").symlink_to("g.yaml")
+    code, _, errors = run(f"game {line}")
+    assert (code, (tmp_path / "g.yaml").read_text()) == (2, game)
+    assert f"it names {clash}" in errors
