@@ -21,10 +21,11 @@ setup(
     ],
     install_requires=[
         "matplotlib>=3.6",
-        "numba>=0.60",
+        "numba>=0.60,<0.69",  # marl_ros.compiling uses its private names
         "numpy>=1.26",
         "pillow>=10.1",
         "pybullet>=3.2.6",
+        "pycollada>=0.8",
         "pydantic>=2.6",
         "pyyaml>=6",
         "rich>=13",

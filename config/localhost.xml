@@ -7,6 +7,8 @@
       <rtps>
         <builtin>
           <discovery_config>
+            <!-- Also of a robot that names this computer in its ROS_STATIC_PEERS. -->
+            <ignoreParticipantFlags>FILTER_DIFFERENT_HOST</ignoreParticipantFlags>
             <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
           </discovery_config>
         </builtin>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's settings for real robots. -->
+<!-- Fast DDS 2's settings for real robots. Keep network_fastdds3.xml alike. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <profiles>
     <!-- Receive by UDP, from this computer too. After a SIGKILL, others may write to the dead

@@ -27,7 +27,7 @@ def assert_stopped_cleanly(process, nodes):
     output = "".join(process.communicate())
     assert process.returncode == 0, output
     assert "Traceback" not in output
-    assert output.count("process has finished cleanly") == nodes, output
+    assert output.count("process has finished cleanly") == nodes + 1, output  # and the planner
 
 
 def test_a_bounded_run_ends_by_itself_and_saves_what_it_learned(cli, domain):
@@ -56,6 +56,26 @@ def test_a_bad_argument_is_named(cli, domain):
     process = launch(cli, "arm", "episodes:=many")
     assert "episodes: should be a valid integer" in "".join(process.communicate())
     assert process.returncode != 0
+
+
+def test_any_task_is_launched_from_its_file_and_keeps_its_checkpoint_to_itself(cli, domain):
+    (cli.folder / "hunt.yaml").write_text("task: pursuit\nhunters: 3\n")
+    process = launch(cli, "scenario", "config:=hunt.yaml", "policy:=blank", "out:=hunt.marl")
+    assert any("saved in hunt.marl" in line for line in process.stdout)
+    assert "another run is writing it" in cli.refusal("train", "hunt.yaml", "--out", "hunt.marl")
+    assert any("episodes" in line for line in process.stdout)
+    process.send_signal(signal.SIGINT)
+    output = process.stdout.read()
+    assert (process.wait(), output.count("finished cleanly")) == (0, 5), output
+    assert sorted(path.name for path in cli.folder.iterdir()) == ["hunt.marl", "hunt.yaml"]
+
+
+def test_ctrl_c_while_the_default_policy_trains_starts_nothing(cli, domain):
+    (cli.folder / "long.yaml").write_text("task: arm\ntraining_steps: 1e11\n")
+    process = launch(cli, "arm", "config:=long.yaml")
+    assert any("Ctrl-C keeps" in line for line in process.stdout)
+    process.send_signal(signal.SIGINT)
+    assert_stopped_cleanly(process, nodes=0)
 
 
 def test_an_emulated_arm_is_launched_and_driven_and_a_killed_agent_comes_back(cli, domain):

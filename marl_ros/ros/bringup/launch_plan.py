@@ -3,14 +3,14 @@
 import hashlib
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from marl_ros.coordination.topics import agent_topic
 from marl_ros.errors import InputError, suggest
 from marl_ros.physics.gif import check_gif_path
-from marl_ros.ros.bringup.request import Request
+from marl_ros.ros.bringup.request import Request, SharedOptions
 from marl_ros.ros.drivers.driver import choose_driver, driver_for
 from marl_ros.ros.interface import interface_for
 from marl_ros.ros.nodes.parameters import Parameters
@@ -73,20 +73,19 @@ def resolve_policy(request: Request, selection: Selection) -> Plan:
     seed = request.seed or 0
     if out:
         learning = Trainer(task, request.seed, start).checkpoint()
+        checkpoint.back_up(out, unless_in=learning)
         learning.save(out)
         seed = learning.header.seed
     tables = out or (Path(start.source) if start else None)
+    as_given = {option.name: getattr(request, option.name) for option in fields(SharedOptions)}
+    as_given["driver"] = driver
     shared = Parameters(
+        **as_given,
         scenario=task.settings.model_dump_json(),
         policy=str(tables.absolute()) if tables else "",
         learn=request.learns,
-        commands=request.commands,
-        driver=driver,
         seed=seed,
         speed=request.pace,
-        episodes=request.episodes,
-        steps=request.steps,
-        gui=request.gui,
         gif=str(request.gif.absolute()) if request.gif else "",
         spread=not roles or len(agents) < len(task.agents),
     )

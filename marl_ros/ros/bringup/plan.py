@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from marl_ros.errors import InputError
 from marl_ros.ros.bringup.request import Request
 from marl_ros.ros.transport.network import (
     DISCOVERY,
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from marl_ros.ros.bringup.launch_plan import Plan
 
 
-def plan(request: Request) -> "Plan":
+def plan(request: Request, only_task: str = "") -> "Plan":
     """Check the request, get its policy ready, and list the nodes."""
     confined = not request.network and not request.on_hardware
     if confined:
@@ -23,4 +24,6 @@ def plan(request: Request) -> "Plan":
         from marl_ros.ros.bringup import launch_plan  # discovery goes on during this slow import
 
         selection = launch_plan.select_nodes(request, monitor)
+    if only_task not in ("", selection.task.name):
+        raise InputError(f"{request.scenario}: its task is {selection.task.name}, not {only_task}")
     return launch_plan.resolve_policy(request, selection)

@@ -3,17 +3,21 @@
 import os
 import time
 from collections.abc import Sequence
+from importlib.metadata import version
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.duration import Infinite
 from rclpy.node import Node
 from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 from rclpy.signals import SignalHandlerOptions
-from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from marl_ros.errors import InputError
 from marl_ros.files import shipped
+
+if TYPE_CHECKING:  # rclpy renames this module after Kilted
+    from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 # In seconds, for simulations and for real robots. It can take longer, so the nodes go on looking.
 QUICK_DISCOVERY, DISCOVERY = 0.6, 1.0
@@ -25,32 +29,48 @@ _OFFERED = QoSProfile(
     liveliness=LivelinessPolicy.AUTOMATIC,
     liveliness_lease_duration=Infinite,
 )
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-_TRANSPORT_CHOICES = _PROFILE, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER"
+_PROFILES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"  # Fast DDS 2, and 3
+_SERVERS = "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE"
+_TRANSPORT_CHOICES = *_PROFILES, *_SERVERS, "FASTDDS_BUILTIN_TRANSPORTS"
 # Each of these can make DDS reach other computers, whatever the discovery range.
 _WAYS_OUT = (
+    *_PROFILES,
+    *_SERVERS,
     "ROS_STATIC_PEERS",
-    "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
     "FASTDDS_ENVIRONMENT_FILE",
-    "CYCLONEDDS_URI",
 )
+
+
+def profile_setting(confined: bool) -> dict[str, str]:
+    """The environment variable that gives this ROS's Fast DDS one of the shipped profiles."""
+    is_third = int(version("rclpy").partition(".")[0]) >= 9  # from Kilted on
+    network = "network_fastdds3.xml" if is_third else "network.xml"
+    return {_PROFILES[is_third]: str(shipped("config", "localhost.xml" if confined else network))}
 
 
 def confine_to_localhost() -> None:
     """For this process and those it starts, so that a simulated command reaches no real robot."""
+    rmw = os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"
+    if not rmw.startswith("rmw_fastrtps_"):
+        raise InputError(
+            f"RMW_IMPLEMENTATION: with {rmw}, a simulation could reach real robots. "
+            "Unset it, or give --network (network:=true) if no robot is on this network"
+        )
+    os.environ["RMW_IMPLEMENTATION"] = rmw
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # Fast DDS's profile in the working directory
     for name in _WAYS_OUT:
         os.environ.pop(name, None)
-    os.environ[_PROFILE] = str(shipped("config", "localhost.xml"))
+    os.environ.update(profile_setting(confined=True))
 
 
 def join_network(arguments: list[str], context: rclpy.Context | None = None) -> None:
     """Start rclpy, leaving signals to the caller, and transports to a user who has chosen them."""
     if not any(map(os.environ.get, _TRANSPORT_CHOICES)):
-        os.environ[_PROFILE] = str(shipped("config", "network.xml"))
+        os.environ.update(profile_setting(confined=False))
+    if os.environ.get("ROS_DISCOVERY_SERVER"):
+        os.environ.setdefault("ROS_SUPER_CLIENT", "true")  # a plain client is not shown the graph
     rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
 
 
@@ -91,7 +111,7 @@ def refusal(other: str, what: str = "driver") -> InputError:
     )
 
 
-def node_name(end: TopicEndpointInfo) -> str:
+def node_name(end: "TopicEndpointInfo") -> str:
     if end.node_name == UNNAMED:
         return "another node"
     return f"{end.node_namespace.rstrip('/')}/{end.node_name}"
