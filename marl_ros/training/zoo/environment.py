@@ -53,7 +53,7 @@ class TaskEnv(ParallelEnv):  # type: ignore[type-arg]
     """Each agent observes its features, in [0, 1], and acts through the task's safety filter.
 
     There are no commands. An agent that the task has left out sees zeros, and its action is idle.
-    Steps in which all are left out are passed over. The last step's info holds the episode's outcome.
+    Steps that leave out every agent are passed over. The last step's info holds the outcome.
     """
 
     def __init__(self, task: Task[Any], backend: str | None = None, render_mode: str | None = None):
