@@ -14,6 +14,9 @@ from marl_ros.files import replacing
 from marl_ros.intervals import margin
 
 FORMATS = ("png", "pdf", "svg")
+LONGEST_LEGEND = 10  # Matplotlib's colours then repeat
+_LABELS = {"reward": "reward per episode", "td_error": "mean |TD error|"}
+_UNITS = {"m": "m", "s": "s", "seconds": "s", "rad": "rad", "deg": "°"}
 
 
 def panels(columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
@@ -29,6 +32,13 @@ def band(axes: Axes, x: ArrayLike, samples: ArrayLike, label: str, **style: Any)
     (line,) = axes.plot(x, mean, label=label, **style)
     axes.fill_between(x, mean - width, mean + width, color=line.get_color(), alpha=0.2, lw=0)
     axes.grid(alpha=0.3)
+
+
+def axis_label(key: str) -> str:
+    """A figure's key in words, such as `mean error (m)` for `mean_error_m`."""
+    *words, last = key.split("_")
+    ending = f"({_UNITS[last]})" if words and last in _UNITS else last
+    return _LABELS.get(key, " ".join([*words, ending]))
 
 
 def literal(text: str) -> str:

@@ -45,6 +45,7 @@ def run(
     tip: options.Tip = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
     as_json: Json = False,
     **asked: Any,
 ) -> None:

@@ -4,12 +4,13 @@ import os
 import signal
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from marl_ros.cli import options
 from marl_ros.cli.output import Json, report_table
+from marl_ros.errors import InputError
 
 
 def sweep(
@@ -35,28 +36,35 @@ def sweep(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, or on 'auto'.")
     ] = None,
+    keep: Annotated[bool, typer.Option("--keep", help="Keep each run's checkpoint.")] = False,
+    figure: Annotated[Literal["png", "svg", "pdf"], typer.Option(help="Its format.")] = "png",
     changes: options.Changes = None,
     urdf: options.Urdf = None,
     tip: options.Tip = None,
+    robots: options.Robots = None,
+    shape: options.Shape = None,
+    map: options.Map = None,
+    python: options.Python = False,
     as_json: Json = False,
 ) -> None:
     """Train and evaluate seeds × learners × parameters. Run it again to resume."""
-    from marl_ros.files import check_writable
+    from marl_ros.files import claim
     from marl_ros.progress import progress_bar
     from marl_ros.training.sweep import engines, results
     from marl_ros.training.sweep.jobs import plan_jobs
 
     fixed = options.all_changes(context) + ([f"training_steps={steps}"] if steps else [])
     varied = ([f"learner={','.join(learners)}"] if learners else []) + (vary or [])
-    jobs = plan_jobs(scenario, fixed, varied, range(seed, seed + seeds), episodes, backend)
-    check_writable(results.result_path(out, jobs[0]))
-    left = [job for job in jobs if not results.result_path(out, job).exists()]
+    jobs = plan_jobs(scenario, fixed, varied, range(seed, seed + seeds), episodes, backend, keep)
+    if not claim(out / "runs.csv"):
+        raise InputError(f"{out}: another sweep is writing there; give another --out")
+    left = [job for job in jobs if not results.is_done(out, job)]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers are ended too
     cores = workers or len(os.sched_getaffinity(0))
     engine = engines.on_ray(left, ray) if ray and left else engines.on_cores(left, cores)
     with progress_bar("sweeping", len(jobs)) as show, closing(engine):
-        for done, (job, result) in enumerate(engine, start=len(jobs) - len(left) + 1):
-            results.keep(out, job, result)
+        for done, (job, finished) in enumerate(engine, start=len(jobs) - len(left) + 1):
+            results.keep(out, job, finished)
             show(done, f"{done} of {len(jobs)} runs")
     totals = {"folder": str(out), "runs": len(jobs), "resumed": len(jobs) - len(left)}
-    report_table(totals, results.write_up(out, jobs), as_json)
+    report_table(totals, results.write_up(out, jobs, figure), as_json)

@@ -7,13 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from marl_ros.arrays import Floats
-from marl_ros.figures import literal, panels
+from marl_ros.figures import LONGEST_LEGEND, literal, panels
 from marl_ros.games.evolution import Trajectory
 from marl_ros.games.fictitious import FictitiousPlay
 from marl_ros.games.matrix import MatrixGame
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
-_LONGEST_LEGEND = 10
 
 
 def draw_simplex(axes: Axes, game: MatrixGame, paths: Sequence[Floats]) -> None:
@@ -40,7 +39,7 @@ def draw_shares(axes: Axes, times: Floats, shares: Floats, names: Sequence[str])
     """A line for each action of `shares[time, action]`."""
     lines = axes.plot(times, shares)
     axes.set_ylim(-0.02, 1.02)
-    if len(names) <= _LONGEST_LEGEND:
+    if len(names) <= LONGEST_LEGEND:
         axes.legend(lines, [f" {literal(name)}" for name in names], loc="upper right")
 
 

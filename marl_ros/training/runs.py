@@ -1,15 +1,15 @@
 """Training as a user meets it: a progress bar, files that are never lost, and a default policy."""
 
-import hashlib
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import marl_ros
 from marl_ros.errors import InputError
-from marl_ros.files import cache_directory, claim, claim_new, locked
+from marl_ros.files import cache_directory, check_writable, claim, claim_new, locked
 from marl_ros.interrupts import polite_interrupts
 from marl_ros.progress import progress_bar
 from marl_ros.tables import shown
@@ -17,6 +17,7 @@ from marl_ros.tasks.scenario import load_task, stored_task
 from marl_ros.tasks.task import Task
 from marl_ros.training import checkpoint, policy
 from marl_ros.training.checkpoint import Checkpoint
+from marl_ros.training.origin import origin
 from marl_ros.training.trainer import Trainer
 
 SAVE_EVERY = 30.0  # s
@@ -78,13 +79,20 @@ def follow(trainer: Trainer, out: Path, episodes: int | None = None) -> bool:
 def default_policy(task: Task[Any]) -> Checkpoint:
     """The policy that default training gives for these settings, trained once and then cached."""
     task = task.as_trained()
-    settings = task.settings.model_dump_json(exclude={"namespace", "remap", "hardware"})
-    key = hashlib.sha256(f"{marl_ros.__version__} {settings} {policy.signature(task)}".encode())
-    path = cache_directory() / "policies" / f"{task.name}-{key.hexdigest()[:16]}{checkpoint.SUFFIX}"
+    path = cache_directory() / "policies" / f"{task.name}-{origin(task)}{checkpoint.SUFFIX}"
     with locked(path):
-        start = checkpoint.load(path) if path.exists() else None
+        start = None
+        with suppress(InputError):  # it is missing or damaged
+            start = checkpoint.load(path)
         if start and start.header.steps >= start.header.planned_steps:
             return start
+        try:
+            check_writable(path)
+        except InputError as error:
+            print(f"the policy will not be cached: {error}", file=sys.stderr)
+            path = Path(tempfile.mkdtemp(prefix="marl_ros-"), path.name)  # nodes read it from here
+        if not start:
+            path.unlink(missing_ok=True)
         trainer = Trainer(task, start=start)
         trainer.plan()
         if not follow(trainer, path):

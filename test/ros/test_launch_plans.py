@@ -49,13 +49,14 @@ def test_the_plan_has_a_process_for_each_node_and_keeps_them_on_localhost(cli, d
     monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.2")
     typed = {name: default for name, default, _ in json.loads(ask(cli, "arguments")[0])}
     typed |= {"task": "formation", "keys": "robots,shape", "robots": "2", "shape": ""}
-    typed |= {"policy": "blank", "learn": "False", "episodes": "3"}
+    typed |= {"policy": "blank", "learn": "False", "episodes": "3", "python": "true"}
     assert ask(cli, "plan", json.dumps(typed), "plan.json") == ("", "", 0)
     plan = json.loads((cli.folder / "plan.json").read_text())
     names = [process["name"] for process in plan["processes"]]
     assert names == ["robot_0", "robot_1", "simulator", "supervisor"]
     assert plan["processes"][0]["parameters"]["episodes"] == 3
     assert plan["set_environment"]["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert plan["set_environment"]["MARL_ROS_PYTHON"] == "1"
     assert "ROS_STATIC_PEERS" in plan["unset_environment"]
     assert yaml.safe_load(plan["rviz"])["Visualization Manager"]["Displays"]
 

@@ -1,7 +1,9 @@
 """From a request to its nodes. The launch files and `marl-ros run` both start what this plans."""
 
+import os
 from typing import TYPE_CHECKING
 
+from marl_ros.compiling import PYTHON
 from marl_ros.errors import InputError
 from marl_ros.ros.bringup.request import Request
 from marl_ros.ros.transport.network import (
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 def plan(request: Request, only_task: str = "") -> "Plan":
     """Check the request, get its policy ready, and list the nodes."""
+    if request.python:
+        os.environ[PYTHON] = "1"  # for this process and those it starts
     confined = not request.network and not request.on_hardware
     if confined:
         confine_to_localhost()

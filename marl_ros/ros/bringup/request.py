@@ -54,6 +54,7 @@ class Request(SharedOptions):
     speed: str = option("1", "Simulated seconds per second, or max.", "X|max")
     gif: Path | None = option(None, "Film the first episodes.", "FILE")
     network: bool = option(False, "Let other computers discover a simulation.")
+    python: bool = option(False, "Run uncompiled, and slowly, so that print and IndexError work.")
     agents: str | None = option(
         None, "Run only these agents here, with commas, or none. By default all.", "NAMES|none"
     )

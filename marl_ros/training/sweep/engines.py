@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from marl_ros.errors import InputError
-from marl_ros.training.sweep.jobs import Job, run_job
+from marl_ros.training.sweep.jobs import Finished, Job, run_job
 
 RETRIES = 3
-Results = Generator[tuple[Job, dict[str, Any]], None, None]
+Results = Generator[tuple[Job, Finished], None, None]
 
 
 def on_cores(jobs: Sequence[Job], workers: int) -> Results:

@@ -8,37 +8,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import marl_ros
 from marl_ros.config import parse_yaml
 from marl_ros.errors import InputError
 from marl_ros.tasks.scenario import build_task, load_task
+from marl_ros.training.checkpoint import Checkpoint
 from marl_ros.training.evaluation import evaluate
-from marl_ros.training.policy import signature
+from marl_ros.training.origin import origin
 from marl_ros.training.simulators import choose_backend
 from marl_ros.training.trainer import train
 
 MOST_VARIANTS = 500
+
+Result = dict[str, Any]
+Finished = tuple[Result, Checkpoint | None]
 
 
 @dataclass(frozen=True)
 class Job:
     variant: dict[str, Any]  # the keys that vary, as they are here
     scenario: dict[str, Any]
-    robot: dict[str, Any]  # the signature, which changes when a URDF is edited
+    origin: str  # changes with the scenario, its files and its code
     seed: int
     episodes: int
     backend: str
+    keeps: bool  # whether its checkpoint is wanted
 
     @property
     def key(self) -> str:
-        work = (
-            marl_ros.__version__,
-            self.scenario,
-            self.robot,
-            self.seed,
-            self.episodes,
-            self.backend,
-        )
+        work = self.origin, self.seed, self.episodes, self.backend
         return hashlib.sha256(json.dumps(work).encode()).hexdigest()[:16]
 
 
@@ -49,6 +46,7 @@ def plan_jobs(
     seeds: range,
     episodes: int,
     backend: str | None,
+    keep: bool = False,
 ) -> list[Job]:
     """Every combination of the `key=a,b,c` in `varied`, for each seed. All are checked first."""
     axes = dict(map(_axis, varied))
@@ -62,16 +60,18 @@ def plan_jobs(
         task = load_task(
             scenario, [*changes, *(f"{k}={json.dumps(v)}" for k, v in variant.items())]
         )
-        work = variant, task.settings.model_dump(mode="json"), signature(task)
-        jobs += [Job(*work, seed, episodes, choose_backend(task, backend)) for seed in seeds]
+        chosen = choose_backend(task, backend)
+        work = variant, task.settings.model_dump(mode="json"), origin(task, chosen)
+        jobs += [Job(*work, seed, episodes, chosen, keep) for seed in seeds]
     return jobs
 
 
-def run_job(job: Job) -> dict[str, Any]:
+def run_job(job: Job) -> Finished:
     task = build_task(job.scenario, "the sweep")
     trained = train(task.as_trained(), seed=job.seed)
     figures = evaluate(task, trained, job.episodes, seed=job.seed, backend=job.backend)
-    return {"headline": task.headline, "figures": figures, "history": trained.header.history}
+    result = {"headline": task.headline, "figures": figures, "history": trained.header.history}
+    return result, trained if job.keeps else None
 
 
 def _axis(text: str) -> tuple[str, list[Any]]:
