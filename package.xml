@@ -28,6 +28,7 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend version_gte="2.0.0">xacro</exec_depend>
 
+  <!-- Recording also needs mcap, from PyPI, which has no rosdep key. -->
   <exec_depend>python3-collada</exec_depend>
   <exec_depend version_gte="3.6">python3-matplotlib</exec_depend>
   <exec_depend version_gte="0.60" version_lt="0.69">python3-numba</exec_depend>

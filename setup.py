@@ -21,6 +21,7 @@ setup(
     ],
     install_requires=[
         "matplotlib>=3.6",
+        "mcap>=1.2",
         "numba>=0.60,<0.69",  # marl_ros.compiling uses its private names
         "numpy>=1.26",
         "pillow>=10.1",
@@ -55,6 +56,7 @@ setup(
             "pytest",
             "pytest-timeout",
             "pytest-xdist",
+            "rosbags>=0.10.10",
             "ruff",
             "types-PyYAML",
         ],

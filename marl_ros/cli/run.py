@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import closing, nullcontext
 from dataclasses import Field
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,6 +41,9 @@ def _with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 def run(
     context: typer.Context,
     scenario: options.Scenario,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Record the nodes' topics as a rosbag2.")
+    ] = None,
     learner: options.Learner = None,
     changes: options.Changes = None,
     urdf: options.Urdf = None,
@@ -55,7 +60,13 @@ def run(
     from marl_ros.ros.bringup.running import run_composed
 
     request = Request(scenario, options.all_changes(context), **asked)
+    if record:
+        from marl_ros.ros.transport.bag import Bag, claim_bag
+
+        claim_bag(record)
     planned = plan(request)
-    summary = run_composed(planned)
-    files = {"checkpoint": planned.out, "gif": request.gif}
+    about = {"scenario": planned.task.settings.model_dump_json()}
+    with closing(Bag(record, about)) if record else nullcontext() as bag:
+        summary = run_composed(planned, bag)
+    files = {"checkpoint": planned.out, "gif": request.gif, "recording": record}
     report(summary | {kind: str(path) for kind, path in files.items() if path}, as_json)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from rclpy.parameter import Parameter
 
+from marl_ros.ros.nodes.recording import Recording
 from marl_ros.ros.nodes.spinning import ClosingNode, spin
 
 if TYPE_CHECKING:
     from marl_ros.ros.bringup.launch_plan import Plan, PlannedNode
+    from marl_ros.ros.transport.bag import Bag
 
 ROLES = {
     "agent": "marl_ros.ros.nodes.agent:AgentNode",
@@ -23,15 +25,16 @@ ROLES = {
 }
 
 
-def run_composed(plan: "Plan") -> dict[str, Any]:
+def run_composed(plan: "Plan", bag: "Bag | None" = None) -> dict[str, Any]:
     """Run all of a plan's nodes in this process, and return the summary."""
     settings = plan.task.settings
     remaps = [word for old, new in settings.remap.items() for word in ("-r", f"{old}:={new}")]
+    recording = Recording(bag) if bag else None
 
     def build(node: "PlannedNode") -> ClosingNode:
         values = [Parameter(key, value=value) for key, value in asdict(node.parameters).items()]
         built: ClosingNode = pkgutil.resolve_name(ROLES[node.role])(
-            node.name, namespace=settings.namespace, parameter_overrides=values
+            node.name, namespace=settings.namespace, parameter_overrides=values, recording=recording
         )
         return built
 

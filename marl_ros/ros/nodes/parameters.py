@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rcl_interfaces.msg import ParameterDescriptor
 
 from marl_ros.ros.bringup.request import SharedOptions, option
-from marl_ros.ros.nodes.spinning import ClosingNode
+from marl_ros.ros.nodes.recording import RecordedNode
 
 if TYPE_CHECKING:
     from marl_ros.tasks.task import Task
@@ -40,7 +40,7 @@ def _task(scenario: str) -> "Task[Any]":
     return build_task(json.loads(scenario), "the scenario parameter")
 
 
-class TeamNode(ClosingNode):
+class TeamNode(RecordedNode):
     """A node that takes `Parameters`."""
 
     def __init__(self, name: str, **options: Any) -> None:
