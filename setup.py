@@ -11,7 +11,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["marl_ros", "marl_ros.*"]),
-    package_data={"marl_ros": ["py.typed"]},
+    package_data={"marl_ros": ["py.typed", "cli/template/*.in"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/marl_ros"]),
         ("share/marl_ros", ["package.xml"]),

@@ -275,3 +275,13 @@ def test_a_compile_error_is_the_users_line_with_a_cause_and_a_remedy(tmp_path, l
 def test_a_field_that_cannot_be_compiled_is_named():
     with pytest.raises(InputError, match=r"Inner\.cells is a dict"):
         bound(read_all, Outer(0, 0, (), Inner(True, {1: 2}), None))
+
+
+def test_a_users_compiled_code_checks_its_bounds():
+    def write(inner, k: int):
+        inner.cells[k] = 1
+
+    cells = np.zeros(4)
+    with pytest.raises(IndexError, match="index is out of bounds"):
+        bound(write, Inner(True, cells[:2]))(2)
+    assert not cells.any()

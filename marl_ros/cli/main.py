@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from marl_ros.cli import game, hardware, run, show, sweep, train
+from marl_ros.cli import author, game, hardware, run, show, sweep, train
 from marl_ros.cli.reproduce import reproduce
 from marl_ros.errors import InputError
 
@@ -24,6 +24,8 @@ app.command()(hardware.guard)
 app.command()(show.plot)
 app.command()(show.render)
 app.command()(show.graph)
+app.command()(author.new)
+app.command()(author.check)
 app.command()(sweep.sweep)
 app.command()(reproduce)
 app.add_typer(game.app, name="game")
@@ -34,6 +36,11 @@ def main() -> None:
         app(prog_name="marl-ros")
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except IndexError as error:
+        if str(error) != "index is out of bounds":  # as compiled code words it
+            raise
+        print(f"error: in your compiled code an {error}; --python shows the line", file=sys.stderr)
         sys.exit(2)
     except MemoryError as error:
         print(f"error: out of memory: {error}; use fewer bins or agents", file=sys.stderr)

@@ -7,6 +7,7 @@ import typer
 
 from marl_ros.cli import options
 from marl_ros.cli.output import Json, report
+from marl_ros.files import check_outputs, replacing
 
 
 def plot(
@@ -26,13 +27,11 @@ def plot(
     from marl_ros.training.curves import learning_curves
     from marl_ros.training.runs import default_policy
 
-    checkpoints = [
-        default_policy(load_task(run))
-        if run in (*TASKS, *VARIANTS) or run.endswith((".yaml", ".yml"))
-        else load(Path(run))
-        for run in runs
-    ]
     out = out or Path(f"{Path(runs[0]).stem}.png")
+    scenarios = (r for r in runs if r in (*TASKS, *VARIANTS) or r.endswith((".yaml", ".yml")))
+    tasks = {run: load_task(run) for run in scenarios}
+    check_outputs([out], [*runs, *(file for task in tasks.values() for file in task.files())])
+    checkpoints = [default_policy(tasks[run]) if run in tasks else load(Path(run)) for run in runs]
     save_figure(out, learning_curves(checkpoints))
     report({"figure": str(out)}, as_json)
 
@@ -55,7 +54,7 @@ def render(
     python: options.Python = False,
     as_json: Json = False,
 ) -> None:
-    """Film a policy on PyBullet as a GIF. Needs no display."""
+    """Film a policy as a GIF, with no display. A long film is sped up to fit 1,000 frames."""
     from marl_ros.physics.gif import GifRecorder, check_gif_path
     from marl_ros.physics.simulator import Simulator
     from marl_ros.progress import progress_bar
@@ -64,7 +63,8 @@ def render(
     if out:
         check_gif_path(out)
     task, played = options.task_and_policy(context)
-    out, recorder = out or Path(f"{task.name}.gif"), GifRecorder(task.period, most_frames=1000)
+    out, recorder = out or Path(f"{task.name}.gif"), GifRecorder(task.period, 1000, whole=True)
+    check_outputs([out], task.files())
     with progress_bar("filming", episodes) as show:
 
         def watch(runner: object, simulator: Simulator, episode: int) -> None:
@@ -74,7 +74,10 @@ def render(
         figures = evaluate(task, played, episodes, seed=seed, commands=commands, watch=watch)
         recorder.save(out)
         show(episodes, f"{len(recorder.frames)} frames")
-    report({"gif": str(out), "frames": len(recorder.frames), **figures}, as_json)
+    report(
+        {"gif": str(out), "frames": len(recorder.frames), "speed_up": recorder.speed_up, **figures},
+        as_json,
+    )
 
 
 def graph(
@@ -98,7 +101,6 @@ def graph(
 ) -> None:
     """Show the coordination graph: who commands whom, on which topics."""
     from marl_ros.errors import InputError
-    from marl_ros.files import replacing
     from marl_ros.tables import aligned
     from marl_ros.training.edges import as_dot, edges_in_play
 

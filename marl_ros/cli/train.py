@@ -41,7 +41,8 @@ def train(
     python: options.Python = False,
     as_json: Json = False,
 ) -> None:
-    """Train on the fast model and save a checkpoint. Ctrl-C keeps what was learned."""
+    """Train on the fast model, save a checkpoint and evaluate it. Ctrl-C keeps what was learned."""
+    from marl_ros.training.evaluation import final_figures
     from marl_ros.training.runs import destination, follow, open_scenario
     from marl_ros.training.trainer import Trainer
 
@@ -58,8 +59,11 @@ def train(
     started = time.process_time()
     finished = follow(trainer, out, episodes)
     seconds = time.process_time() - started
-    result = {"checkpoint": str(out), **trainer.header.history[-1], "cpu_seconds": seconds}
-    report(result | {"finished": finished}, as_json)
+    trained, last = trainer.checkpoint(), trainer.header.history[-1]
+    del trainer  # and its tables, which may be large
+    progress = {key: last[key] for key in ("steps", "episodes", "reward", "td_error")}
+    result = {"checkpoint": str(out), **progress, **final_figures(task, trained)}
+    report(result | {"cpu_seconds": seconds, "finished": finished}, as_json)
     if not finished:
         raise typer.Exit(INTERRUPTED)
 

@@ -15,7 +15,7 @@ from numba.extending import infer, infer_getattr, models, register_model, typeof
 
 from marl_ros.compiling import units
 from marl_ros.compiling.digests import MARKS
-from marl_ros.compiling.failures import CompileError, diagnose
+from marl_ros.compiling.failures import CompileError, diagnose, is_users
 from marl_ros.compiling.libraries import KernelLibrary
 
 
@@ -24,6 +24,8 @@ def translate(function: Any, kinds: tuple[Any, ...], library: Any, **options: An
     flags: Any = compiler.Flags()
     for name, value in {"error_model": "numpy", "no_cfunc_wrapper": True, **options}.items():
         setattr(flags, name, value)
+    if is_users(function.__code__.co_filename):  # a write out of bounds is never silent
+        flags.boundscheck = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     try:
         return compiler.compile_extra(*contexts, function, kinds, None, flags, {}, library)

@@ -131,6 +131,9 @@ class Digest:
             if isinstance(value, ModuleType):
                 yield value.__name__
                 if value not in within:
+                    if self._is_own(value.__name__):  # which may import its names on first use
+                        for name in set(names).intersection(getattr(value, "__all__", ())):
+                            getattr(value, name)
                     yield from self._named(vars(value), names, (*within, value))
             elif is_own or isinstance(value, int | float | tuple | np.ndarray):
                 yield value

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from marl_ros.errors import InputError
 
-_PACKAGE = str(Path(__file__).parents[1]) + "/"
+_NOT_USERS = tuple(f"{Path(file).parents[k]}/" for file, k in ((__file__, 1), (np.__file__, 0)))
 _OTHERWISE = "Write it with numbers, tuples, arrays and loops"
 # Numba's words, then the cause and the remedy in ours.
 _KNOWN = (
@@ -47,7 +49,7 @@ _KNOWN = (
     (
         r"(?s)No implementation of function.*?>>> ([^\n]*)",
         r"Numba has no \1",
-        _OTHERWISE,
+        "Give it arguments of other types, or write it with numbers, tuples, arrays and loops",
     ),
 )
 _failures: list["CompileError"] = []
@@ -64,7 +66,7 @@ class CompileError(InputError):
         return InputError, (str(self),)
 
     def __str__(self) -> str:
-        users = (place for place in self.places if not place[0].startswith(_PACKAGE))
+        users = (place for place in self.places if is_users(place[0]))
         file, line = next(users, self.places[0])
         return (
             f"{file}:{line}: cannot compile this line\n"
@@ -72,6 +74,10 @@ class CompileError(InputError):
             f"{textwrap.shorten(self.cause, 300)}.\n"
             f"{self.remedy}; or run uncompiled, with --python."
         )
+
+
+def is_users(file: str) -> bool:
+    return not file.startswith(_NOT_USERS)
 
 
 def diagnose(function: Any, error: Exception) -> CompileError:
@@ -89,6 +95,7 @@ def diagnose(function: Any, error: Exception) -> CompileError:
         return CompileError([], "it calls itself", "Write it as a loop")
     place = places[0] if places else (code.co_filename, code.co_firstlineno)
     text = re.sub(r"Record\(.*?;\d+;(True|False)\)", "record", text)
+    text = re.sub(r"Literal\[(\w+)\]\(.*?\)", r"\1", text)
     for pattern, cause, remedy in _KNOWN:
         if match := re.search(pattern, text):
             return CompileError([place], match.expand(cause), remedy)

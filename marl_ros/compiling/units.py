@@ -163,7 +163,8 @@ def _classes(kinds: Any) -> Iterator[type]:
 def _toolchain() -> str:
     """All else that decides what machine code comes out."""
     files = (
-        Path(__file__).with_name(f"{name}.py") for name in ("calls", "libraries", "references")
+        Path(__file__).with_name(f"{name}.py")
+        for name in ("calls", "libraries", "references", "vectors")
     )
     facts = (
         [file.read_bytes() for file in files],

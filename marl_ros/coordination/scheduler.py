@@ -30,7 +30,7 @@ class Decided(NamedTuple):
 
 
 class StaleError(ValueError):
-    """Mail for a moment that has passed."""
+    """Mail for a step that has passed."""
 
     def __init__(self, sent: StepStamp, now: StepStamp) -> None:
         super().__init__(
@@ -45,15 +45,17 @@ def take_turn(team: Team, mailboxes: Mailboxes, row: int, sweep: int) -> None:
     team.sweep(mailboxes, row, sweep)
 
 
-def _numbers(desk_row: Floats) -> Floats:
+def _numbers(ports: Floats) -> Floats:
     """Each port's record as plain numbers, sharing their memory."""
-    return desk_row.view(float).reshape(len(desk_row), -1)
+    return ports.view(float).reshape(len(ports), -1)
 
 
 class Scheduler:
-    """Takes each sweep of each step as soon as the letters that it needs are in."""
+    """Takes each sweep of each step as soon as the messages that it needs are in."""
 
-    def __init__(self, learner: Learner, team: Team) -> None:
+    def __init__(self, learner: Learner, team: Team, silent: bool = False) -> None:
+        """A `silent` agent's messages say only that it has nothing to say, so that none waits."""
+        self._speaks = not silent
         self._learner, mailboxes = learner, learner.mailboxes(1)
         self._turn = bound(take_turn, team, mailboxes, 0)
         self._percept, self._decision = (
@@ -116,20 +118,20 @@ class Scheduler:
             body = self._messages.pop((step_stamp, sender), None)
             if body is not None:
                 self._inboxes[upwards][port] = body
-            self._heard[upwards][port] = body is not None
+            self._heard[upwards][port] = body is not None and body[0] != 0
         self._turn(step_stamp.sweep)
         self.taken += 1
         self.now = StepStamp(step_stamp.episode, step_stamp.step, step_stamp.sweep + 1)
         for port, receiver in enumerate(self.parents if upwards else self.children):
             if receiver != NOBODY:
-                self._outboxes[upwards][port, 0] = 1  # heard, as it will be by whoever reads it
+                self._outboxes[upwards][port, 0] = self._speaks  # `heard`
                 yield Message(step_stamp, receiver, self._outboxes[upwards][port].copy())
         if step_stamp.sweep == self._learner.decides_in:
             yield Decided(step_stamp, self._decision.copy())
 
 
 class DeadlineScheduler(Scheduler):
-    """For mail that may be late or lost: a sweep whose time is up is taken without its letters.
+    """For mail that may be late or lost: a sweep whose time is up is taken without its messages.
 
     Its time is up when the next percept comes or, until the agent has decided, at `hurry`.
     """
@@ -144,7 +146,7 @@ class DeadlineScheduler(Scheduler):
         self._hurried = True
 
     def start_over(self) -> None:
-        """Drop the step in hand, and take any moment as the next: the supervisor may be new."""
+        """Drop the step in hand, and take any step as the next: the supervisor may be new."""
         self._percepts.clear()
         self._messages.clear()
         self.now = StepStamp(-1, 0, self._learner.sweeps)

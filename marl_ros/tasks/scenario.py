@@ -7,8 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from marl_ros.arrays import Floats, Record, Records
-from marl_ros.compiling import kernels, with_defaults
+from marl_ros.compiling import with_defaults
 from marl_ros.config import parse_yaml, read_yaml, validate
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.full_graph import widened
@@ -16,7 +15,8 @@ from marl_ros.coordination.learners import LEARNERS
 from marl_ros.coordination.learners.pruning import Pruning
 from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
-from marl_ros.tasks.task import Task
+from marl_ros.lazy import users_class
+from marl_ros.tasks.task import OptionalBodyMethods, Task
 
 _SCENARIOS = Path(__file__).parents[1] / "scenarios"
 TASKS = tuple(folder.name for folder in pkgutil.iter_modules([str(_SCENARIOS)]))
@@ -24,22 +24,6 @@ TASKS = tuple(folder.name for folder in pkgutil.iter_modules([str(_SCENARIOS)]))
 VARIANTS = tuple(sorted({file.stem for file in shipped("config").glob("*.yaml")} - set(TASKS)))
 
 Document = Mapping[str, Any]
-
-
-@kernels
-class _OptionalMethods:
-    """What a body need not have."""
-
-    def brief(
-        self,
-        sight: Record,
-        commands: Records,
-        action: int,
-        port: int,
-        context: Floats,
-        features: Floats,
-    ) -> None:
-        """Tell the children nothing."""
 
 
 def load_task(
@@ -63,9 +47,10 @@ def load_task(
     if "task" not in own:
         raise InputError(f"{scenario}: task: missing; {suggest('', TASKS)}")
     task_class = _task_class(str(own["task"]), scenario)
-    defaults = read_yaml(task_class.defaults) if task_class.defaults else {}
+    files = dict.fromkeys(getattr(kind, "defaults", None) for kind in task_class.__mro__[::-1])
+    defaults = [read_yaml(file) for file in files if file]  # a subclass's add to its parents'
     own = _anchored(own, task_class.path_keys, path.parent)
-    return stored_task(reduce(merged, [defaults, trained_with or {}, own]), changes, scenario)
+    return stored_task(reduce(merged, [*defaults, trained_with or {}, own]), changes, scenario)
 
 
 def stored_task(document: Document, changes: Sequence[str], source: str) -> Task[Any]:
@@ -80,9 +65,6 @@ def build_task(document: Document, source: str) -> Task[Any]:
     """The task for a complete scenario."""
     task_class = _task_class(str(document["task"]), source)
     settings = validate(task_class.Settings, document, source)
-    if settings.learner not in task_class.learners:
-        hint = suggest(settings.learner, task_class.learners)
-        raise InputError(f"{source}: learner: no '{settings.learner}' for this task; {hint}")
     task = task_class(settings)
     try:
         learner_for(task)
@@ -92,11 +74,12 @@ def build_task(document: Document, source: str) -> Task[Any]:
 
 
 def learner_for(task: Task[Any]) -> Learner:
-    settings, kind = task.settings, task.learners[task.settings.learner]
-    if (settings.full_graph or settings.learned_graph.enabled) and kind not in LEARNERS.values():
+    settings, kind = task.settings, task.learner_class()
+    is_tasks_own = kind in task.learners.values() and kind not in LEARNERS.values()
+    if (settings.full_graph or settings.learned_graph.enabled) and is_tasks_own:
         key = "full_graph" if settings.full_graph else "learned_graph"
         raise InputError(f"{key}: the {task.name} task's own learner needs the task's own graph")
-    spec = replace(task.spec, body=with_defaults(task.spec.body, _OptionalMethods))
+    spec = replace(task.spec, body=with_defaults(task.spec.body, OptionalBodyMethods))
     spec = widened(spec, len(task.agents)) if settings.full_graph else spec
     learner = kind(spec, task.agents, settings)
     return Pruning(learner) if settings.learned_graph.enabled else learner
@@ -106,13 +89,10 @@ def _task_class(name: str, source: str) -> type[Task[Any]]:
     """A shipped task by its name, or anyone's as `package.module:Class`."""
     if name not in TASKS and ":" not in name:
         raise InputError(f"{source}: task: no '{name}'; {suggest(name, TASKS)}")
-    try:
-        in_folder = f"marl_ros.scenarios.{name}.task:{name.title()}"
-        found = pkgutil.resolve_name(in_folder if name in TASKS else name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"{source}: task: cannot load '{name}': {error}") from error
-    if not (isinstance(found, type) and issubclass(found, Task)):
-        raise InputError(f"{source}: task: '{name}' is not a Task")
+    in_folder = f"marl_ros.scenarios.{name}.task:{name.title()}"
+    found: type[Task[Any]] = users_class(
+        in_folder if name in TASKS else name, Task, f"{source}: task"
+    )
     return found
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from marl_ros.arrays import Floats, Ints, Records
-from marl_ros.compiling import apart
+from marl_ros.arrays import Floats, Ints, Record, Records
+from marl_ros.compiling import apart, kernels
 from marl_ros.coordination.agent import AgentSpec, Learner
 from marl_ros.coordination.learners import LEARNERS
+from marl_ros.coordination.learners.loading import learner_class
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.coordination.topics import RosName
 from marl_ros.tasks.hardware import HardwareSettings
@@ -81,6 +82,22 @@ class World(Protocol):
         """Take one step of the fast model."""
 
 
+@kernels
+class OptionalBodyMethods:
+    """What a body need not have."""
+
+    def brief(
+        self,
+        sight: Record,
+        commands: Records,
+        action: int,
+        port: int,
+        context: Floats,
+        features: Floats,
+    ) -> None:
+        """Tell the children nothing."""
+
+
 # Each method of a world is compiled once, for the trainer, the evaluation and the nodes.
 
 
@@ -147,6 +164,10 @@ class Task(ABC, Generic[OwnSettings]):
     @abstractmethod
     def world(self) -> World:
         """A new world, sharing nothing that changes with any other."""
+
+    def learner_class(self) -> type[Learner]:
+        """The class that the `learner` setting names."""
+        return learner_class(self.settings.learner, self.learners)
 
     def real_world(self) -> World:
         """A new world for real robots, whose safety filter may have to allow for more."""

@@ -20,6 +20,8 @@ from marl_ros.training.policy import restore, seat_rivals
 from marl_ros.training.simulators import choose_backend, open_simulator
 from marl_ros.training.trainer import runner
 
+FINAL_EPISODES, FINAL_AGENT_STEPS = 100, 2_000_000  # at most, at the end of `train`
+
 Policy = Checkpoint | Literal["baseline", "random"]
 Watcher = Callable[[loop.Runner, Simulator, int], None]  # told of each step, and of its episode
 
@@ -34,7 +36,7 @@ def rollout(task: Task[Any], policy: Policy, seed: int, commands: bool = True) -
         if not hasattr(running.world, "baseline"):
             kind = type(running.world).__name__
             raise InputError(f"--policy baseline: {kind} has no method baseline(self, decisions)")
-        return loop.Rollout(running, None, 0)
+        return loop.Rollout(running, None, 0, classical=running.world)
     team = learner.team(agents, seed, learns=False, explores=policy == "random")
     if isinstance(policy, Checkpoint):
         restore(policy, task, learner, team, agents)
@@ -86,3 +88,12 @@ def evaluate(task: Task[Any], policy: Policy, episodes: int, **options: Any) -> 
         "episodes": episodes,
         **task.summarise(play_episodes(task, policy, episodes, **options)),
     }
+
+
+def final_figures(task: Task[Any], trained: Checkpoint) -> dict[str, Any]:
+    """Those of `eval --backend model`, from fewer episodes if they are very long."""
+    playing = rollout(task, trained, 0)
+    outcomes = np.zeros(FINAL_EPISODES, playing.runner.world.outcome.dtype)
+    steps = FINAL_AGENT_STEPS // len(task.agents)
+    played = bound(loop.play, playing, outcomes)(0, 0, False, FINAL_EPISODES, steps)
+    return {"evaluated_episodes": played, **task.summarise(outcomes[:played])}

@@ -29,8 +29,9 @@ class Runner(NamedTuple):
 
 class Rollout(NamedTuple):
     runner: Runner
-    team: Team | None  # None leaves the decisions to the task's classical controller
+    team: Team | None
     sweeps: int
+    classical: World | None = None  # in place of a team: the world whose `baseline` decides
 
 
 @apart
@@ -73,18 +74,19 @@ def close_step(runner: Runner, phase: int) -> None:
 def step(rollout: Rollout) -> int:
     """One whole step but the physics. Returns the episode's phase."""
     phase = open_step(rollout.runner)
-    _decide(rollout.runner, rollout.team, rollout.sweeps)
+    _decide(rollout.runner, rollout.team, rollout.sweeps, rollout.classical)
     close_step(rollout.runner, phase)
     return phase
 
 
 @kernel
-def _decide(runner: Runner, team: Team | None, sweeps: int) -> None:
+def _decide(runner: Runner, team: Team | None, sweeps: int, classical: World | None) -> None:
+    """Numba compiles no branch for an argument that is None."""
     mailboxes, order = runner.mailboxes, runner.world.order
-    if team is None:  # known from its type, so only one of these branches is compiled
-        baseline(runner.world, mailboxes.decisions)
-    elif _count_present(order):
-        for sweep in range(sweeps):
+    if classical is not None:
+        baseline(classical, mailboxes.decisions)
+    if team is not None:
+        for sweep in range(sweeps if _count_present(order) else 0):
             downwards = sweep % 2 == 0
             for k in range(len(order)):
                 agent = order[k if downwards else len(order) - 1 - k]

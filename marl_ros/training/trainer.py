@@ -10,6 +10,7 @@ from marl_ros.arrays import Records
 from marl_ros.compiling import bound
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.full_graph import own_ports
+from marl_ros.tasks.conformance import check_if_changed
 from marl_ros.tasks.scenario import learner_for
 from marl_ros.tasks.task import Task
 from marl_ros.training import loop, policy
@@ -26,6 +27,7 @@ def runner(
     task: Task[Any], learner: Learner, commands: bool = True, real: bool = False
 ) -> loop.Runner:
     """The world's side of a run, on a new world: a `real` one is for hardware."""
+    check_if_changed(task)
     new_world = task.real_world if real else task.world
     world, mailboxes = new_world(), learner.mailboxes(len(task.agents))
     return loop.Runner(
@@ -93,10 +95,10 @@ class Trainer:
 
     def stretches(self, episodes: int | None = None) -> Iterator[Header]:
         """Compile, then follow the plan or play just so many episodes, a stretch at a time."""
-        watcher = runner(self.task, self.learner)
-        outcomes = np.zeros(MOST_EPISODES_AT_ONCE, watcher.world.outcome.dtype)
-        play = bound(loop.play, loop.Rollout(watcher, self.team, self.learner.sweeps), outcomes)
-        return self._follow(play, outcomes, watcher.tally, episodes)
+        running = runner(self.task, self.learner)
+        outcomes = np.zeros(MOST_EPISODES_AT_ONCE, running.world.outcome.dtype)
+        play = bound(loop.play, loop.Rollout(running, self.team, self.learner.sweeps), outcomes)
+        return self._follow(play, outcomes, running.tally, episodes)
 
     def train(self, steps: int | None = None, episodes: int | None = None) -> None:
         """All the stretches of so many episodes, or else of a `plan` of so many steps."""

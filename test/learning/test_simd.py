@@ -5,6 +5,7 @@ import pytest
 
 from marl_ros.arrays import record
 from marl_ros.compiling import compiled
+from marl_ros.compiling.vectors import LONGEST_VECTOR
 from marl_ros.learning import simd
 
 
@@ -14,7 +15,7 @@ def survey(learner_states, row):
     return simd.highest(values), simd.lowest(values), simd.greedy(values), simd.count_best(values)
 
 
-@pytest.mark.parametrize("size", [1, 2, 7, 15, simd.LONGEST_VECTOR, simd.LONGEST_VECTOR + 1])
+@pytest.mark.parametrize("size", [1, 2, 7, 15, LONGEST_VECTOR, LONGEST_VECTOR + 1])
 def test_a_row_of_any_length_and_its_neighbours(size):
     random = np.random.default_rng(size)
     learner_states = np.zeros(

@@ -22,6 +22,7 @@ from marl_ros.coordination.learners.senses import (
     act_alone,
     blank_learner_states,
     experience,
+    last_value,
     senses,
 )
 from marl_ros.coordination.settings import TeamSettings
@@ -50,10 +51,7 @@ def _decide(team: InfluenceTeam, mailboxes: Mailboxes, row: int) -> None:
     rule, state, table = team.rule, team.learner_states[row], team.tables[row]
     percept, decision = mailboxes.percepts[row], mailboxes.decisions[row]
     state.target = act_alone(team.senses, rule, state, table, percept, decision)
-    decision.td_error = 0.0
-    if state.visits > 0:
-        tiles, last = state.visited_tiles[state.latest], state.visited_actions[state.latest]
-        decision.td_error = state.target - read_value(table, tiles, last)
+    decision.td_error = state.target - last_value(state, table) if state.visits else 0.0
     for outbox in (mailboxes.commands_out[row], mailboxes.evaluations_out[row]):
         for port in range(len(outbox)):
             outbox[port].td_error = decision.td_error

@@ -11,24 +11,29 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import FIRST, NOBODY, TERMINAL, AgentSpec, Body
 from marl_ros.learning import td
 from marl_ros.learning.randomness import streams
-from marl_ros.learning.tiles import encode, read_values
+from marl_ros.learning.tiles import encode, read_value, read_values
 
 
 class Senses(NamedTuple):
     body: Body
     tilings: Records
-    silence: Records  # for each parent port, a command that was not heard
+    silence: Records
 
 
 def senses(spec: AgentSpec, tilings: Records) -> Senses:
+    return Senses(spec.body, tilings, silence(spec))
+
+
+def silence(spec: AgentSpec) -> Records:
+    """For each parent port, a command that was not heard."""
     command = record(heard=float, action=float, context=(float, (spec.context_size,)))
-    return Senses(spec.body, tilings, np.zeros(spec.parent_ports, command))
+    return np.zeros(spec.parent_ports, command)
 
 
 def blank_learner_states(
     spec: AgentSpec, agents: Sequence[int], seed: int, tilings: int, choices: int, **more: Any
 ) -> Records:
-    """A `td` mind for each agent, with its own random stream and room for its features."""
+    """A learner state for each agent, with its own random stream and room for its features."""
     features = (np.float32, (len(spec.features),))
     learner_states = np.zeros(
         len(agents), td.learner_state_type(tilings, choices, features=features, **more)
@@ -38,7 +43,7 @@ def blank_learner_states(
 
 
 def experience(learner_states: Records, row: int) -> Mapping[str, NDArray[Any]]:
-    """The part of a mind that outlasts an episode."""
+    """The part of a learner state that outlasts an episode."""
     return {
         "steps": learner_states["steps"][row : row + 1],
         "stream": learner_states["stream"][row],
@@ -62,6 +67,13 @@ def perform(senses: Senses, percept: Record, action: int, decision: Record) -> N
 def discount(rule: td.Rule, percept: Record) -> float:
     """γ, or 0 in a terminal state."""
     return 0.0 if percept.phase == TERMINAL else rule.discount
+
+
+@kernel
+def last_value(state: Record, table: Floats) -> float:
+    """Q of the latest state and action that have a trace, or 0 at the start of an episode."""
+    tiles, action = state.visited_tiles[state.latest], state.visited_actions[state.latest]
+    return read_value(table, tiles, action) if state.visits else 0.0
 
 
 @kernel

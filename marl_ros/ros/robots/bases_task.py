@@ -22,11 +22,13 @@ class BasesTask(Task[OwnSettings]):
     """Its world has the rows of `robots.bases`: in `command` one for each agent, and in `sensed`
     those and then one for each of `objects`.
 
-    That gives it `/NAME/odom` and `/NAME/cmd_vel`, TF, RViz and the `diff_drive` driver.
+    That gives it a PyBullet world, `/NAME/odom` and `/NAME/cmd_vel`, TF, RViz and the
+    `diff_drive` driver.
     """
 
     Settings = BasesSettings
     interface = "marl_ros.ros.robots.bases_interface:INTERFACE"
+    simulator = "marl_ros.physics.bases_simulator:BasesSimulator"
     drivers = BASE_DRIVERS
     objects: Sequence[str] = ()  # things that are tracked but not driven, such as a box
 

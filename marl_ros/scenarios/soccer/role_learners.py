@@ -16,6 +16,7 @@ from marl_ros.arrays import Floats, Ints, Record, Records
 from marl_ros.compiling import kernels
 from marl_ros.coordination.agent import NOBODY, AgentSpec, Learner, Mailboxes, Team
 from marl_ros.coordination.learners import LEARNERS
+from marl_ros.coordination.learners.loading import learner_class
 from marl_ros.coordination.settings import TeamSettings
 from marl_ros.errors import InputError
 from marl_ros.learning.randomness import streams
@@ -100,7 +101,7 @@ class OnRoles(Learner):
             )
         self.body = RoleTaker(own.pitch.pitch(), STYLES["scripted"], own.scripted_passing.passing())
         on_roles = {"learning": own.role_learning, "grids": own.role_learning.grids}
-        self.shared = shared = LEARNERS[own.learner](
+        self.shared = shared = learner_class(own.learner, LEARNERS)(
             replace(spec, body=self.body, features=FEATURES, actions=len(ROLES)),
             names[: own.players],
             own.model_copy(update=on_roles),
@@ -111,6 +112,7 @@ class OnRoles(Learner):
             shared.indices,
         )
         self.command, self.evaluation = shared.command, shared.evaluation
+        self.optional = shared.optional
 
     def team(self, agents: Sequence[int], seed: int, learns: bool, explores: bool) -> Sides:
         settings = self.settings

@@ -8,9 +8,9 @@ from pydantic import Field, NonNegativeInt, model_validator
 from marl_ros.config import Settings
 from marl_ros.coordination.roles import RoleSettings
 from marl_ros.learning.settings import Fraction, Grid, LearningSettings, Schedule
+from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.scenarios.soccer.pitch import MOST_PLAYERS, Pitch
 from marl_ros.scenarios.soccer.scripts import Passing
-from marl_ros.tasks.hardware import BasesHardware
 from marl_ros.tasks.task import TaskSettings
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from marl_ros.arrays import Records
-from marl_ros.coordination.agent import AgentSpec
+from marl_ros.coordination.agent import AgentSpec, Learner
 from marl_ros.coordination.learners import LEARNERS
 from marl_ros.errors import InputError
 from marl_ros.files import shipped
@@ -94,7 +94,7 @@ class Soccer(Task[SoccerSettings]):
         lessons[KEEPAWAY] *= settings.players > 1
         away = away_kind(settings)
         commanded_sides = 1 + (away == player.RIVAL)
-        if self.learners[settings.learner] is OnRoles:
+        if self.learner_class() is OnRoles:
             lessons, commanded_sides = [0] * len(lessons), 0
         return SoccerWorld(
             sensed=sensed,
@@ -110,6 +110,10 @@ class Soccer(Task[SoccerSettings]):
             ),
             sights=np.zeros(1, SIGHT),
         )
+
+    def learner_class(self) -> type[Learner]:
+        """A user's learner chooses roles too."""
+        return OnRoles if ":" in self.settings.learner else super().learner_class()
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
         """The figures of each kind of game that was played."""
