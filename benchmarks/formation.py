@@ -20,6 +20,7 @@ from scipy import optimize
 
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.intervals import margin
+from marl_ros.robots.maps.generated import office
 from marl_ros.scenarios.formation.shapes import SHAPES
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
@@ -29,6 +30,8 @@ from marl_ros.training.trainer import train
 
 SEEDS = range(1, 6)
 DISTURBED = ("disturbance.delay=0.1", "disturbance.noise=0.01")
+MAPS: list[str] = []  # from the command line
+FOLDER = tempfile.TemporaryDirectory()
 Rows = list[dict[str, Any]]
 
 
@@ -121,6 +124,76 @@ def repair(episodes: int) -> Rows:
     return rows
 
 
+def office_file(seed: int) -> str:
+    """A generated office of nine 4 m rooms with 0.8 m doors, as a `.map` of 0.1 m cells."""
+    rows = ["".join(row) for row in np.where(office(np.random.default_rng(seed)).free, ".", "@")]
+    path = Path(FOLDER.name, f"office_{seed}.map")
+    path.write_text(f"type octile\nheight {len(rows)}\nwidth {len(rows)}\nmap\n" + "\n".join(rows))
+    return str(path)
+
+
+def trips(
+    file: str | None, changes: tuple[str, ...], backend: str, episodes: int
+) -> dict[str, Any]:
+    """Each seed's policy on trips of its own: on this map, or else in an office of its own."""
+    outcomes = []
+    for seed in SEEDS:
+        floor = [f"map={file}"] if file else [f"map={office_file(seed)}", "cell=0.1"]
+        task = load_task("formation", [*floor, *changes])
+        outcomes.append(play_episodes(task, trained(seed)[0], episodes, seed, backend))
+    every = np.concatenate(outcomes)
+    figures = task.summarise(every)
+    return {
+        "map": Path(file).stem if file else "offices",
+        "backend": backend,
+        "episodes": len(every),
+        **{key: figures[key] for key in ("success_rate", "in_shape_rate", "collisions")},
+        "time_ratio": figures["time_ratio"],
+        "over_1.5": np.mean(every["travel_time"] > 1.5 * every["path_time"]),
+        "error_mm": 1000 * figures["mean_error_m"],
+    }
+
+
+def buildings(episodes: int) -> Rows:
+    """A wedge between random starts and goals, in offices and on each `--map`."""
+    return [
+        {"robots": robots, **trips(file, (f"robots={robots}",), backend, count)}
+        for file in (None, *MAPS)
+        for robots in (5, 12)
+        for backend, count in (("model", 40), ("pybullet", episodes * 5 // robots or 1))
+    ]
+
+
+def crowds(episodes: int) -> Rows:
+    """Five robots in offices with two people and ten boxes, and the same without lidar."""
+    crowd = "people=2", "random_boxes=10"
+    cases = (True, "model", 40), (True, "pybullet", episodes), (False, "model", 40)
+    return [
+        {"lidar": lidar, **trips(None, (*crowd, f"lidar={lidar}"), backend, count)}
+        for lidar, backend, count in cases
+    ]
+
+
+def slow(episodes: int) -> Rows:
+    """One robot, each in turn, can go at only 40% of the cruising speed."""
+    rows = []
+    for backend, count, robots in (("model", 8, range(5)), ("pybullet", 1, None)):
+        for policy in ("commands", "context", "baseline"):
+            learner, errors, arrived = "commands" if policy == "baseline" else policy, [], []
+            for seed in SEEDS:
+                played, outcomes = policy if policy == "baseline" else trained(seed, learner)[0], []
+                for robot in robots or (seed % 5, (seed + 2) % 5):
+                    changes = [f"learner={learner}", f"slow={{robot_{robot}: 0.048}}"]
+                    task = load_task("formation", changes)
+                    outcomes.append(play_episodes(task, played, count, 10 * seed + robot, backend))
+                every = np.concatenate(outcomes)
+                errors.append(1000 * task.summarise(every)["mean_error_m"])
+                arrived += every["arrived"].tolist()
+            row = {"backend": backend, "policy": policy, "episodes": len(arrived)}
+            rows.append({**row, "error_mm": interval(errors), "arrived": np.mean(arrived)})
+    return rows
+
+
 def scaling(episodes: int) -> Rows:
     """Default training's time, then the time and the messages of a step as the team grows."""
     seconds = max(trained(seed)[1] for seed in SEEDS)
@@ -187,13 +260,18 @@ def gains(episodes: int) -> Rows:
     return rows
 
 
-PARTS = {part.__name__: part for part in (accuracy, collisions, repair, scaling, nodes, gains)}
+EVERY = accuracy, buildings, crowds, slow, collisions, repair, scaling, nodes, gains
+PARTS = {part.__name__: part for part in EVERY}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--episodes", type=int, default=2, help="for each seed, in `accuracy`")
+    parser.add_argument("--episodes", type=int, default=2, help="for each seed, in PyBullet")
+    parser.add_argument(
+        "--map", action="append", default=[], help="for `buildings`; may be repeated"
+    )
     arguments = parser.parse_args()
+    MAPS += arguments.map
     if unknown := set(arguments.parts).difference(PARTS):
         parser.error(f"no part '{min(unknown)}'; choose from {', '.join(PARTS)}")
     for name in arguments.parts or PARTS:

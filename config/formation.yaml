@@ -14,6 +14,13 @@ shortlist: null     # announce a place only to this many robots, chosen by addre
 
 route: []           # [x, y] or {at: [x, y], speed: 0.1, wait: 2, yaw: 1.57}; empty is a random one
 obstacles: []       # {at: [x, y], radius: 0.2}
+map: null           # a Nav2 map's YAML, or a Moving AI .map
+cell: 0.6           # the side of a .map's cells
+start: null         # the leader's [x, y, yaw]; null is the origin, or on a map a random pose
+people: 0           # how many may be crossing the robots' way at once, at 1 m/s
+boxes: []           # that the robots are not told of: {at: [x, y], size: [0.3, 0.3]}
+random_boxes: 0     # or this many, anywhere on the map
+lidar: null         # whether the robots scan; null is true where there are people or boxes
 events: []          # {after: 10, shape: line}, or leave: robot_0, or join: robot_0
 speed: 0.12         # the leader's, at most
 scatter: 1.0        # robots start this far from some place, at most
@@ -31,6 +38,9 @@ turns: [9, 4]       # and these rad/s for each right angle off course, either wa
 
 disturbance: {delay: 0, noise: 0, slip: 0}                  # slip is for the fast model only
 training_disturbance: {delay: 0.15, noise: 0.012, slip: 0.08}   # each episode draws up to these
+slow: {}            # robots with a lower top speed, unknown to the others, as {robot_3: 0.05}
+training_slow: 0.15 # the share of training episodes in which one is
+pacing: true        # whether the leader learns to slow the plan for a robot that lags
 
 learner: commands
 training_steps: 2500000

@@ -11,6 +11,7 @@ from marl_ros.compiling import kernel
 from marl_ros.robots.plane import angle, length, seen_along, unit
 from marl_ros.scenarios.formation.member import Member, Target
 
+LEAST_LAG, MOST_LAG = 0.015, 0.05  # m, at which the plan begins to slow, and would stop
 FAR = 0.1  # m; from here on it faces its place before it drives
 
 
@@ -31,3 +32,9 @@ def follow(gains: Gains, member: Member, target: Target, heading: complex, contr
     if length(way) > FAR:
         speed *= max(unit(wanted).real, 0.0) ** 2
     control[0], control[1] = speed, target.turn + gains.turn * angle(wanted)
+
+
+@kernel
+def slowing(lag: float) -> float:
+    """The share of its speed that the plan gives up, in proportion to the team's worst lag."""
+    return (lag - LEAST_LAG) / (MOST_LAG - LEAST_LAG)

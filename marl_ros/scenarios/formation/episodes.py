@@ -11,8 +11,8 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.randomness import Stream, below, between, uniform
 from marl_ros.robots.bases import position, put
-from marl_ros.robots.plane import length
-from marl_ros.scenarios.formation.settings import NOISE_MARGIN
+from marl_ros.robots.plane import angle, length
+from marl_ros.scenarios.formation.settings import FASTEST, NOISE_MARGIN
 from marl_ros.scenarios.formation.slot_assignment import CLOSED, MEMBER, stand_by
 from marl_ros.scenarios.formation.state import RESHAPE, Disturbance, FormationState
 from marl_ros.scenarios.formation.surroundings import is_clear
@@ -21,6 +21,8 @@ from marl_ros.scenarios.formation.virtual_leader import set_route
 LEGS = 3
 SHORTEST_LEG, LONGEST_LEG = 0.8, 1.6  # m
 WIDEST_SWING = 3.0  # m: a turn is a right angle at most, and moves no place farther than this
+TRIES_ABOUT_A_PLACE, MOST_TRIES = 100, 100_000  # to find where a robot starts
+SLOWEST = 0.16  # of the top speed, for a slow robot in training
 UNDISTURBED = 0.5  # the share of training episodes without delay, and that without noise
 
 
@@ -38,13 +40,20 @@ def draw_episode(world: FormationState, training: bool) -> None:
     for robot in range(len(world.robots)):
         for wheel in range(2):
             world.robots[robot].grip[wheel] = 1 - between(stream, 0.0, slip)
-    extent = _scatter(world)
+        world.robots[robot].top_speed = script.top_speeds[robot]
+    if training and script.slow_share > 0 and uniform(stream) < script.slow_share:
+        slow = world.robots[below(stream, len(world.robots))]
+        slow.top_speed = world.base.max_speed * between(stream, SLOWEST, FASTEST)
+    start, facing = world.navigator.draw_start(world)
+    extent = _scatter(world, start, facing)
     if training or len(script.route) == 0:
-        _draw_route(world, min(math.pi / 2, WIDEST_SWING / extent))
+        if not world.navigator.draw_goal(world, start):
+            _draw_route(world, angle(facing), min(math.pi / 2, WIDEST_SWING / extent))
     else:
         for k in range(len(script.route)):
             world.virtual_leader.route[k] = script.route[k]
         set_route(world.virtual_leader.frame[0], len(script.route))
+    world.navigator.draw_boxes(world)
     if training:
         change = world.events[0]
         change.after, change.kind = between(stream, 0.0, 20.0), RESHAPE
@@ -92,9 +101,9 @@ def restart_outcome(world: FormationState) -> None:
     outcome, episode = world.outcome[0], world.episode[0]
     outcome.steps, outcome.error_sum, outcome.measured_steps, outcome.worst_error = -1, 0, 0, 0
     outcome.forming_time = outcome.repair_time = outcome.late = outcome.arrived = 0
-    outcome.overlaps = outcome.contacts = 0
+    outcome.overlaps = outcome.contacts = outcome.travel_time = outcome.path_time = 0
     episode.events = episode.events_done = 0
-    episode.settled = 0.0
+    episode.settled = episode.slowing = 0.0
     disturb(world, world.script.disturbance)
     world.pending[:] = 0.0
 
@@ -112,37 +121,37 @@ def _some(stream: Stream, most: float) -> float:
 
 
 @kernel
-def _scatter(world: FormationState) -> float:
-    """The leader at the map's origin, the others about any places. Returns the shape's extent."""
-    stream, team, near, count = (
-        world.stream,
-        world.assignment.team[0],
-        world.near,
-        len(world.robots),
-    )
-    places, extent = world.assignment.layouts[team.shape, count], 0.0
+def _scatter(world: FormationState, start: complex, facing: complex) -> float:
+    """Put the leader at `start`, and the others about any places. Returns the shape's extent."""
+    stream, near, count = world.stream, world.near, len(world.robots)
+    team, extent = world.assignment.team[0], 0.0
+    places = world.assignment.layouts[team.shape, count]
     clearance = world.base.radius + 3 * world.episode[0].margin
     for robot in range(count):
         near.things[robot].at = complex(math.inf, 0)
     for k in range(count):
         robot = (team.leader + k) % count
         extent = max(extent, length(places[k].offset))
-        centre = places[below(stream, count)].offset if k else 0j
-        spread = world.script.scatter if k else 0.0
-        while True:
+        centre = start + facing * places[below(stream, count)].offset if k else start
+        spread, beside = world.script.scatter if k else 0.0, start
+        for tries in range(MOST_TRIES):
             spot = centre + cmath.rect(spread * math.sqrt(uniform(stream)), _any_angle(stream))
-            if is_clear(near, spot, clearance, 0, len(near.things)):
+            is_free = is_clear(near, spot, clearance, 0, len(near.things))
+            if is_free and (k == 0 or world.navigator.may_start_at(beside, spot, clearance)):
                 break
             spread += 0.02
+            if k and tries >= TRIES_ABOUT_A_PLACE:  # walls are in the way: beside any robot, then
+                centre = beside = near.things[(team.leader + below(stream, k)) % count].at
+                spread = 4 * clearance
         near.things[robot].at = spot
-        put(world.sensed[robot], spot, _any_angle(stream) if k else 0.0)
+        put(world.sensed[robot], spot, _any_angle(stream) if k else angle(facing))
     return extent
 
 
 @kernel
-def _draw_route(world: FormationState, widest_turn: float) -> None:
+def _draw_route(world: FormationState, direction: float, widest_turn: float) -> None:
     stream, near, script = world.stream, world.near, world.script
-    at, direction = position(world.sensed[world.assignment.team[0].leader]), 0.0
+    at = position(world.sensed[world.assignment.team[0].leader])
     for k in range(LEGS):
         direction += between(stream, -widest_turn, widest_turn)
         at += cmath.rect(between(stream, SHORTEST_LEG, LONGEST_LEG), direction)

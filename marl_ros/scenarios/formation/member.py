@@ -29,13 +29,17 @@ SIGHT = record(
     velocity=PAIR,  # of that point
     intent=PAIR,  # the velocity that the leader's place is working up to; only the leader has it
     intended_turn=float,
-    is_exact=float,  # 1 while the place still stands where the robot's contract said
+    is_exact=float,  # 1 while the plan gives the place itself: before setting off, and in file
     turn=float,  # the rate at which the formation is turning
+    is_measured=float,  # 1 while it should be in its place, and not still on its way there
+    sets_pace=float,  # 1 for the leader then
     discs=(float, (4, 3)),  # the nearest robots and obstacles
+    way=PAIR,  # where to go while a wall hides the place; else 0
     child_errors=(float, (MOST_CHILDREN, 2)),
     child_offsets=(float, (MOST_CHILDREN, 2)),
     child_headings=(float, (MOST_CHILDREN, 2)),
 )
+SLOWING = 2  # in a control, after speed and turn: the share by which the leader slows the plan
 CONTEXT_SIZE = 8  # the sender's `Target`
 FEATURES = (
     "bearing",  # of the place, or of the way there around whatever is in it
@@ -122,7 +126,8 @@ def known_target(sight: Record, commands: Records) -> Target:
 @kernel
 def clear_way(sight: Record, target: Target) -> Target:
     """The target, turned about the robot so that the way there passes the nearby discs."""
-    way = detour(target.error, sight.discs, point(sight.momentum))
+    way = point(sight.way)
+    way = detour(target.error if way == 0 else way, sight.discs, point(sight.momentum))
     return Target(way, target.velocity, target.turn, target.intent, target.intended_turn)
 
 

@@ -40,8 +40,9 @@ def anchor(world: FormationState) -> None:
     frame, leader = world.virtual_leader.frame[0], world.sensed[team.leader]
     frame.origin, frame.axis = position(leader), heading(leader)
     frame.speed = frame.turn = frame.notice = frame.extent = frame.half_width = 0.0
+    frame.single_file = False
     episode.anchored, episode.changed, episode.clock = True, False, -1.0
-    _regroup(world)
+    regroup(world)
 
 
 @kernel
@@ -76,7 +77,7 @@ def make_changes(world: FormationState) -> None:
             slot_assignment.join(world.assignment, world.near, event.subject)
         else:
             team.shape = event.subject
-        _regroup(world)
+        regroup(world)
     is_stuck = not episode.formed and episode.since_auction > AUCTION_EVERY
     if team.auction == CALLED or (team.auction == CLOSED and is_stuck):
         team.auction, team.round = OPEN, team.round + 1
@@ -90,7 +91,9 @@ def speed_budget(world: FormationState) -> float:
     if episode.clock < 0:
         return 0.0
     in_order = episode.formed and episode.lag < STRAGGLING
-    return world.base.max_speed * (CRUISING if in_order else REGROUPING)
+    return world.base.max_speed * min(
+        CRUISING * (1 - episode.slowing), 1.0 if in_order else REGROUPING
+    )
 
 
 @kernel
@@ -116,7 +119,7 @@ def keep_score(world: FormationState, mean_error: float, worst_error: float) -> 
     is_late = not episode.formed and episode.regrouping > episode.patience
     if is_late:
         outcome.late = 1
-    is_measured = episode.formed or is_late
+    episode.is_measured = is_measured = episode.formed or is_late
     if is_measured and is_assigned:
         outcome.measured_steps += 1
         outcome.error_sum += mean_error
@@ -126,6 +129,8 @@ def keep_score(world: FormationState, mean_error: float, worst_error: float) -> 
     elif is_measured:
         episode.clock = min(episode.clock + period / SETTLING, 0.0)
     outcome.arrived = frame.passed == frame.waypoints
+    outcome.in_shape = outcome.arrived and episode.formed and not frame.single_file
+    outcome.travel_time += period * (episode.clock >= 0 and not outcome.arrived)
     is_done = outcome.arrived and is_measured and episode.events_done == episode.events
     episode.settled = episode.settled + period if is_done else 0.0
     if outcome.steps == 0:
@@ -146,7 +151,9 @@ def _anyone_leaving(world: FormationState) -> bool:
 
 
 @kernel
-def _regroup(world: FormationState) -> None:
+def regroup(world: FormationState) -> None:
+    """Call an auction. The shape then counts as unformed until every robot is in its new place."""
     episode = world.episode[0]
+    episode.is_measured = False
     episode.formed, episode.regrouping, episode.patience = False, 0.0, math.inf
     world.assignment.team[0].auction = CALLED

@@ -66,8 +66,14 @@ def predict(world: FormationState) -> None:
 def planned_target(world: FormationState, robot: int, here: complex) -> Target:
     """A robot's target in the plan, from `here`. Contexts passed down the graph add up to this."""
     frame, slot = world.virtual_leader.frame[0], world.assignment.slots[robot]
-    if not slot.placed:
-        return Target(seen_along(slot.spot - here, frame.axis), 0j, 0.0, 0j, 0.0)
+    if frame.single_file or not slot.placed:
+        velocity, intent = (
+            seen_along(slot.velocity, frame.axis),
+            seen_along(slot.intent, frame.axis),
+        )
+        return Target(
+            seen_along(slot.spot - here, frame.axis), velocity, slot.turn, intent, slot.turn
+        )
     error = seen_along(frame.origin - here, frame.axis) + slot.offset
     velocity = frame.speed + 1j * frame.turn * slot.offset
     intent = frame.next_speed + 1j * frame.next_turn * slot.offset
@@ -82,6 +88,7 @@ def look_about(world: FormationState, robot: int, sight: Record) -> None:
     write(sight.heading, seen_along(own.expected_heading, axis))
     write(sight.momentum, seen_along(own.velocity, axis) * (1 / world.base.max_speed))
     look_around(world.near, robot, axis, world.episode[0].margin, sight.discs)
+    world.navigator.look_for_walls(world, robot, sight)
 
 
 @kernel
@@ -89,7 +96,7 @@ def look_along_edges(world: FormationState, robot: int, sight: Record) -> None:
     """Write what a robot senses of its place, by its parent, and of its children."""
     frame, slots, robots = world.virtual_leader.frame[0], world.assignment.slots, world.robots
     slot, here, axis = slots[robot], robots[robot].expected, frame.axis
-    offset, sight.is_exact = 0j, world.episode[0].clock < 0
+    offset, sight.is_exact = 0j, world.episode[0].clock < 0 or frame.single_file
     if sight.is_exact or slot.parent == NOBODY:
         target = planned_target(world, robot, here)
     else:
@@ -97,6 +104,8 @@ def look_along_edges(world: FormationState, robot: int, sight: Record) -> None:
         velocity = seen_along(robots[slot.parent].velocity, axis) + 1j * turn * offset
         error = seen_along(robots[slot.parent].expected - here, axis) + offset
         target = Target(error, velocity, turn, 0j, 0.0)
+    sight.is_measured = slot.placed and world.episode[0].is_measured
+    sight.sets_pace = sight.is_measured and slot.parent == NOBODY
     write(sight.offset, offset)
     write(sight.error, target.error)
     write(sight.velocity, target.velocity)

@@ -1,5 +1,6 @@
 """A formation scenario. config/formation.yaml explains each key."""
 
+import cmath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -9,12 +10,14 @@ from pydantic import Field, field_validator, model_validator
 from marl_ros.config import Settings
 from marl_ros.errors import suggest
 from marl_ros.robots.bases import BaseSettings, robot_names
+from marl_ros.robots.maps.files import BENCHMARK_CELL
 from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.scenarios.formation.shapes import SHAPES, check_apart, places
 from marl_ros.tasks.task import TaskSettings
 
 USUAL_ROBOTS, FEWEST_ROBOTS, MOST_ROBOTS = 5, 2, 50
 MOST_WAYPOINTS = 200
+MOST_BOXES = 100
 LONGEST_DELAY = 0.5  # s
 FARTHEST = 1000.0  # m from the map's origin
 FASTEST = 0.6  # of the base's top speed; followers need the rest to catch up
@@ -24,6 +27,7 @@ OWN_SHAPE = "custom"  # the name of offsets that are given as `shape`
 Metres = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
 Point = tuple[Metres, Metres]
 Offsets = Annotated[list[Point], Field(min_length=FEWEST_ROBOTS, max_length=MOST_ROBOTS)]
+Side = Annotated[float, Field(ge=0.05, le=20)]
 Gain = Annotated[float, Field(gt=0, le=100)]
 
 
@@ -42,6 +46,11 @@ class Waypoint(Settings):
 class Obstacle(Settings):
     at: Point
     radius: float = Field(ge=0.01, le=100)
+
+
+class Box(Settings):
+    at: Point
+    size: tuple[Side, Side]
 
 
 class Event(Settings):
@@ -89,6 +98,13 @@ class FormationSettings(TaskSettings):
     absent: list[str] = Field(default=[])
     route: list[Waypoint] = Field(default=[], max_length=MOST_WAYPOINTS)
     obstacles: list[Obstacle] = Field(default=[], max_length=100)
+    map: str | None = None
+    cell: float = Field(default=BENCHMARK_CELL, ge=0.05, le=10)
+    start: tuple[Metres, Metres, Annotated[float, Field(ge=-6.3, le=6.3)]] | None = None
+    people: int = Field(default=0, ge=0, le=20)
+    boxes: list[Box] = Field(default=[], max_length=MOST_BOXES)
+    random_boxes: int = Field(default=0, ge=0, le=MOST_BOXES)
+    lidar: bool | None = None
     events: list[Event] = Field(default=[], max_length=200)
     speed: float = Field(ge=0.01)
     scatter: float = Field(ge=0, le=20)
@@ -105,6 +121,9 @@ class FormationSettings(TaskSettings):
     turns: list[Gain] = Field(min_length=1, max_length=4)
     disturbance: Disturbance
     training_disturbance: Disturbance
+    pacing: bool = False
+    slow: dict[str, Annotated[float, Field(ge=0.03, le=5)]] = Field(default={})
+    training_slow: float = Field(default=0, ge=0, le=1)
     baseline: BaselineSettings
     hardware: BasesHardware = BasesHardware()
 
@@ -116,7 +135,7 @@ class FormationSettings(TaskSettings):
             return {**document, "shape": OWN_SHAPE, "shapes": shapes}
         return document
 
-    @field_validator("absent", "route", "obstacles", "events", mode="before")
+    @field_validator("absent", "route", "obstacles", "boxes", "events", mode="before")
     @classmethod
     def _empty_list(cls, value: object) -> object:
         return [] if value is None else value  # all its lines are commented out
@@ -133,6 +152,24 @@ class FormationSettings(TaskSettings):
     def team_size(self) -> int:
         own = self.shapes.get(self.shape)
         return self.robots or (len(own) if own else USUAL_ROBOTS)
+
+    @property
+    def start_pose(self) -> tuple[complex, complex]:
+        """The leader's position and heading, unless a map draws them."""
+        x, y, yaw = self.start or (0, 0, 0)
+        return complex(x, y), cmath.rect(1, yaw)
+
+    @property
+    def has_lidar(self) -> bool:
+        return self.has_crowd if self.lidar is None else self.lidar
+
+    @property
+    def has_crowd(self) -> bool:
+        return bool(self.people or self.boxes or self.random_boxes)
+
+    @property
+    def is_open_floor(self) -> bool:
+        return not (self.map or self.obstacles or self.has_crowd or self.lidar)
 
     @property
     def shape_names(self) -> list[str]:
@@ -174,11 +211,16 @@ class FormationSettings(TaskSettings):
         for k, waypoint in enumerate(self.route):
             if (obstacle := self.obstacle_at(complex(*waypoint.at))) is not None:
                 raise ValueError(f"route.{k}: this waypoint is inside obstacles.{obstacle}")
+        if self.random_boxes and (self.boxes or not self.map):
+            raise ValueError("random_boxes: they need a map, and no `boxes` beside them")
         return self
 
     @model_validator(mode="after")
     def _events_are_possible(self) -> "FormationSettings":
         names = robot_names(self.team_size)
+        with _about("slow"):
+            for name in self.slow:
+                _check_name("robot", name, names)
         with _about("absent"):
             for name in self.absent:
                 _check_name("robot", name, names)

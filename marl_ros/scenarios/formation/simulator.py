@@ -1,13 +1,18 @@
-"""A formation's robots and obstacles on a floor."""
+"""A formation's robots, walls, obstacles and people in PyBullet."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marl_ros.arrays import Floats
+from marl_ros.compiling import bound
 from marl_ros.physics.bases import TIME_STEP, Bases
-from marl_ros.physics.bullet import Bullet, Colour
+from marl_ros.physics.bullet import Bullet
+from marl_ros.physics.crowd import CrowdBodies, add_cylinder, scan
 from marl_ros.physics.simulator import Simulator
+from marl_ros.physics.walls import add_walls
 from marl_ros.robots.bases import X, Y
+from marl_ros.robots.crowd import walk
+from marl_ros.scenarios.formation.navigator import Navigator
 from marl_ros.scenarios.formation.task import OBSTACLE_HEIGHT, Formation
 from marl_ros.scenarios.formation.world import FormationWorld
 
@@ -23,8 +28,14 @@ class FormationSimulator(Simulator):
         self.bullet = bullet = Bullet(task.period, gui, TIME_STEP)
         self.robots = Bases(bullet, [task.description] * len(task.agents), task.base)
         for obstacle in task.settings.obstacles:
-            pillar = self._add_disc(obstacle.radius, OBSTACLE_HEIGHT, GREY, solid=True)
+            pillar = add_cylinder(bullet, obstacle.radius, OBSTACLE_HEIGHT, GREY)
             bullet.move(pillar, (*obstacle.at, OBSTACLE_HEIGHT / 2))
+        if task.floor and task.floor.grid:
+            add_walls(bullet, task.floor.grid)
+        self._crowd = None
+        if isinstance(navigator := world.navigator, Navigator) and task.settings.has_crowd:
+            self._crowd = CrowdBodies(bullet, navigator.crowd)
+            self._walk = bound(walk, navigator.crowd, navigator.mapped, world.sensed)
         self._marks: list[int] = []  # made for the first picture, since every body slows a step
         self._trail: list[int] = []
         self._dots_shown = 0
@@ -33,6 +44,8 @@ class FormationSimulator(Simulator):
 
     def reset(self) -> None:
         self.robots.reset(self.world.sensed)
+        if self._crowd:
+            self._crowd.reset()
         self._dots_shown, self._distance = 0, 0.0
 
     def step(self) -> None:
@@ -43,6 +56,11 @@ class FormationSimulator(Simulator):
             if substep % 3 == 2 or substep == self.bullet.substeps - 1:
                 self.touched |= self.robots.collided()
         self.robots.read(self.world.sensed)
+        if self._crowd:
+            self._walk(self.task.base.radius, self.task.period)
+            self._crowd.move_people()
+        if (ranges := self.task.ranges(self.world)) is not None:
+            scan(self.bullet, self.world.sensed, ranges)
 
     def picture(self, width: int, height: int) -> NDArray[np.uint8]:
         positions = self.world.sensed[:, [X, Y]]
@@ -59,6 +77,8 @@ class FormationSimulator(Simulator):
         if not episode["anchored"] or not self.world.assignment.slots["placed"].any():
             return f"{len(self.task.agents)} robots"
         shape = self.task.settings.shape_names[team["shape"]]
+        if self.world.virtual_leader.frame["single_file"][0]:
+            shape = "single file"
         return f"{shape}, all within {100 * episode['lag']:.1f} cm"
 
     def close(self) -> None:
@@ -67,7 +87,8 @@ class FormationSimulator(Simulator):
     def _mark_places(self) -> None:
         slots, frame = self.world.assignment.slots, self.world.virtual_leader.frame[0]
         if not self._marks:
-            self._marks = [self._add_disc(1.3 * self.task.base.radius, 0.002, GREEN) for _ in slots]
+            radius = 1.3 * self.task.base.radius
+            self._marks = [add_cylinder(self.bullet, radius, 0.002, GREEN, False) for _ in slots]
         for mark, slot in zip(self._marks, slots, strict=True):
             place = frame["origin"] + frame["axis"] * slot["offset"]
             self.bullet.move(mark, (place.real, place.imag, 0.001 if slot["placed"] else -1))
@@ -83,9 +104,3 @@ class FormationSimulator(Simulator):
                 )
             self.bullet.move(self._trail[self._dots_shown % TRAIL_DOTS], (x, y, 0))
             self._dots_shown += 1
-
-    def _add_disc(self, radius: float, height: float, colour: Colour, solid: bool = False) -> int:
-        bullet, kind = self.bullet, self.bullet.GEOM_CYLINDER
-        looks = bullet.createVisualShape(kind, radius=radius, length=height, rgbaColor=colour)
-        shape = bullet.createCollisionShape(kind, radius=radius, height=height) if solid else -1
-        return int(bullet.createMultiBody(0, shape, looks))

@@ -20,8 +20,11 @@ from marl_ros.scenarios.formation.virtual_leader import in_map
 MEMBER, LEAVING, AWAY = range(3)
 SLOT = record(
     role=int,
-    placed=bool,  # if not, it makes for `spot`
-    spot=complex,  # in the map
+    placed=bool,  # whether it has a place
+    spot=complex,  # in the map: its place in single file, or where it makes for without one
+    velocity=complex,  # of the spot
+    turn=float,
+    intent=complex,
     offset=complex,
     parent=int,
     children=(int, (MOST_CHILDREN,)),
@@ -47,9 +50,16 @@ def bid(position: complex, place: complex) -> float:
 
 
 @kernel
+def present_places(assignment: SlotAssignment) -> Records:
+    """The places of the present shape, for the present members."""
+    team = assignment.team[0]
+    return assignment.layouts[team.shape, team.members, : team.members]
+
+
+@kernel
 def stand_by(slot: Record, role: int, spot: complex) -> None:
     slot.role, slot.placed, slot.spot, slot.is_new = role, False, spot, True
-    slot.parent = NOBODY
+    slot.parent, slot.velocity, slot.turn, slot.intent = NOBODY, 0j, 0.0, 0j
     for port in range(MOST_CHILDREN):
         slot.children[port] = NOBODY
 
@@ -74,8 +84,7 @@ def leave(assignment: SlotAssignment, near: Surroundings, frame: Record, robot: 
 
 @kernel
 def award_in_memory(assignment: SlotAssignment, near: Surroundings, frame: Record) -> None:
-    team = assignment.team[0]
-    places, leader = assignment.layouts[team.shape, team.members, : team.members], team.leader
+    places, leader = present_places(assignment), assignment.team[0].leader
     for k in range(len(places)):
         where = in_map(frame, places[k].offset)
         for robot in range(len(assignment.slots)):
@@ -90,8 +99,8 @@ def award_in_memory(assignment: SlotAssignment, near: Surroundings, frame: Recor
 def assign_slots(assignment: SlotAssignment, near: Surroundings, frame: Record) -> float:
     """Give the auction's winners their slots. Returns the longest way that any has to go."""
     team, slots, longest = assignment.team[0], assignment.slots, 0.0
-    places = assignment.layouts[team.shape, team.members, : team.members]
-    frame.extent = frame.half_width = 0.0
+    places = present_places(assignment)
+    frame.extent, frame.half_width, frame.single_file = 0.0, 0.0, False
     for k in range(len(places)):
         place, robot = places[places[k].next], assignment.winners[places[k].next]
         slot = slots[robot]
@@ -133,8 +142,8 @@ def _parking_spot(
     assignment: SlotAssignment, near: Surroundings, frame: Record, robot: int
 ) -> complex:
     """The nearest free spot behind the formation or beside its path, with few robots between."""
-    team, own, slots = assignment.team[0], near.things[robot], assignment.slots
-    places = assignment.layouts[team.shape, team.members, : team.members]
+    own, slots = near.things[robot], assignment.slots
+    places = present_places(assignment)
     clearance, here = 5 * own.radius, seen_along(own.at - frame.origin, frame.axis)
     back = left = right = 0.0
     for k in range(len(places)):

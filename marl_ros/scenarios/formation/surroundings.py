@@ -47,22 +47,27 @@ def look_around(
     near: Surroundings, robot: int, axis: complex, margin: float, discs: Floats
 ) -> None:
     """Write the nearest things, nearest first, as discs to keep out of, in the frame of `axis`."""
-    own, count = near.things[robot], 0
+    own = near.things[robot]
     for row in range(len(discs)):
         discs[row, 0] = discs[row, 1] = discs[row, 2] = 0.0
     for k in range(own.listed):
         other = near.things[near.nearby[robot, k]]
         touching = own.radius + other.radius
         if square(other.at - own.at) < (touching + near.sight) ** 2:
-            centre, radius = seen_along(other.at - own.at, axis), touching + margin + BERTH
-            row, count = count, min(count + 1, len(discs))
-            while row > 0 and _gap(discs, row - 1) > length(centre) - radius:
-                if row < len(discs):
-                    for column in range(3):
-                        discs[row, column] = discs[row - 1, column]
-                row -= 1
-            if row < len(discs):
-                discs[row, 0], discs[row, 1], discs[row, 2] = centre.real, centre.imag, radius
+            add_disc(discs, seen_along(other.at - own.at, axis), touching + margin + BERTH)
+
+
+@kernel
+def add_disc(discs: Floats, centre: complex, radius: float) -> None:
+    """Insert a disc by its distance from the origin. A full list loses its farthest."""
+    row = len(discs)
+    while row > 0 and (discs[row - 1, 2] == 0 or _gap(discs, row - 1) > length(centre) - radius):
+        if row < len(discs):
+            for column in range(3):
+                discs[row, column] = discs[row - 1, column]
+        row -= 1
+    if row < len(discs):
+        discs[row, 0], discs[row, 1], discs[row, 2] = centre.real, centre.imag, radius
 
 
 @kernel

@@ -5,23 +5,28 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from marl_ros.arrays import Records
+from marl_ros.arrays import Floats, Records
 from marl_ros.config import read_yaml
 from marl_ros.coordination.agent import NOBODY, AgentSpec
 from marl_ros.coordination.solvers.assignment import workspace
 from marl_ros.files import shipped
 from marl_ros.robots.bases import COMMAND_SIZE, QW, STATE_SIZE, robot_names
+from marl_ros.robots.maps.files import map_files
 from marl_ros.robots.urdf import read_urdf
 from marl_ros.ros.drivers.diff_drive.settings import BASE_DRIVERS
 from marl_ros.scenarios.formation import settings as keys
 from marl_ros.scenarios.formation import state
 from marl_ros.scenarios.formation.baseline import Gains
+from marl_ros.scenarios.formation.floor import Floor
 from marl_ros.scenarios.formation.member import CONTEXT_SIZE, FEATURES, SIGHT, Member
+from marl_ros.scenarios.formation.open_floor import OpenFloor
+from marl_ros.scenarios.formation.pacing import PacingCommands, PacingContext
 from marl_ros.scenarios.formation.sensing import NORMAL_BITS
 from marl_ros.scenarios.formation.shapes import MOST_CHILDREN, PLACE, places
 from marl_ros.scenarios.formation.slot_assignment import AWAY, MEMBER, SLOT, TEAM, SlotAssignment
@@ -36,6 +41,7 @@ OBSTACLE_HEIGHT = 0.25  # m
 # A policy does not depend on these, so one that is trained without them serves any.
 CIRCUMSTANCES = (
     *("shape", "shapes", "graph", "absent", "shortlist", "route", "obstacles", "events"),
+    *("map", "cell", "start", "people", "boxes", "random_boxes", "lidar", "slow"),
     *("scatter", "tolerance", "disturbance", "baseline", "hardware"),
 )
 MOST_REQUESTS = 200  # that can wait for the next step
@@ -49,12 +55,17 @@ class Formation(Task[keys.FormationSettings]):
     plugin = "marl_ros.scenarios.formation.ros.auction:Bidder"
     drivers = BASE_DRIVERS
     Settings = keys.FormationSettings
+    path_keys = ("map",)
     headline = "mean_error_m"
 
     def __init__(self, settings: keys.FormationSettings) -> None:
         super().__init__(settings)
         self.agents, self.period = robot_names(settings.team_size), settings.period
         self.base = base = settings.base.base()
+        self.floor = None if settings.is_open_floor else Floor(settings)
+        if settings.pacing and not (settings.full_graph or settings.learned_graph.enabled):
+            pacing = {"commands": PacingCommands, "context": PacingContext}
+            self.learners = {**self.learners, **pacing}  # type: ignore[misc]
         self.moves = list(product(_either_way(settings.speeds), _either_way(settings.turns)))
         lowest_speed = -base.max_speed / 2 if settings.reverse else 0.0
         self.member = Member(np.array(self.moves), base.max_speed, base.max_turn_rate, lowest_speed)
@@ -63,7 +74,7 @@ class Formation(Task[keys.FormationSettings]):
             sight=SIGHT,
             features=FEATURES,
             actions=len(self.moves),
-            control_size=COMMAND_SIZE,
+            control_size=COMMAND_SIZE + settings.pacing,
             context_size=CONTEXT_SIZE,
             child_ports=MOST_CHILDREN,
         )
@@ -76,6 +87,9 @@ class Formation(Task[keys.FormationSettings]):
     @cached_property
     def description(self) -> str:
         return str(self.robot.to_xml_string())
+
+    def files(self) -> Sequence[Path]:
+        return map_files(self.settings.map) if self.settings.map else ()
 
     def world(self) -> FormationWorld:
         count, quantiles = len(self.agents), 2**NORMAL_BITS
@@ -98,6 +112,9 @@ class Formation(Task[keys.FormationSettings]):
             virtual_leader=self._virtual_leader(),
             assignment=self._assignment(),
             near=self._surroundings(),
+            navigator=self.floor.navigator()
+            if self.floor
+            else OpenFloor(*self.settings.start_pose),
         )
         world.sensed[:, QW] = 1
         members = np.flatnonzero(world.script.roles == MEMBER)  # for robots that are never reset
@@ -109,6 +126,10 @@ class Formation(Task[keys.FormationSettings]):
         )
         return world
 
+    def ranges(self, world: Any) -> Floats | None:
+        """Where simulators and drivers write the robots' scans, if they have lidars."""
+        return world.navigator.lidars.ranges if self.settings.has_lidar else None
+
     def real_world(self) -> FormationWorld:
         """Real robots bring their own delay and noise: `disturbance` is allowed for, not added."""
         world = self.world()
@@ -118,7 +139,7 @@ class Formation(Task[keys.FormationSettings]):
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
         measured, repairs = outcomes["measured_steps"].sum(), outcomes["repair_time"]
-        return {
+        figures: dict[str, float | None] = {
             "mean_error_m": float(outcomes["error_sum"].sum() / measured) if measured else None,
             "worst_error_m": float(outcomes["worst_error"].max()),
             "collisions": int(np.count_nonzero(outcomes["contacts"] + outcomes["overlaps"])),
@@ -126,6 +147,13 @@ class Formation(Task[keys.FormationSettings]):
             "mean_forming_s": float(outcomes["forming_time"].mean()),
             "longest_repair_s": float(repairs.max()) if repairs.any() else None,
         }
+        if self.floor:
+            path_time = outcomes["path_time"].sum()
+            figures["in_shape_rate"] = float(outcomes["in_shape"].mean())
+            figures["time_ratio"] = (
+                float(outcomes["travel_time"].sum() / path_time) if path_time else None
+            )
+        return figures
 
     def signature(self) -> Mapping[str, Any]:
         return {
@@ -143,7 +171,10 @@ class Formation(Task[keys.FormationSettings]):
         own, usual = self.settings.model_dump(), read_yaml(shipped("config", "formation.yaml"))
         plain = {key: usual[key] for key in CIRCUMSTANCES}
         plain["spacing"] = round(4.35 * (self.base.radius + self.settings.margin), 2)
-        any_team = own["learner"] in ("commands", "independent") and not own["commands"]["edges"]
+        any_team = (
+            own["learner"] in ("commands", "context", "independent")
+            and not own["commands"]["edges"]
+        )
         any_team &= not own["full_graph"]
         plain["robots"] = keys.USUAL_ROBOTS if any_team else len(self.agents)
         return Formation(keys.FormationSettings.model_validate(own | plain))
@@ -176,6 +207,9 @@ class Formation(Task[keys.FormationSettings]):
             speed=settings.speed,
             scatter=settings.scatter,
             margin=settings.margin,
+            pacing=settings.pacing,
+            top_speeds=np.array([settings.slow.get(n, self.base.max_speed) for n in self.agents]),
+            slow_share=settings.training_slow,
             prediction=settings.prediction,
             is_simulated=True,
             smoothing=settings.smoothing or math.inf,
@@ -186,15 +220,8 @@ class Formation(Task[keys.FormationSettings]):
         )
 
     def _virtual_leader(self) -> VirtualLeader:
-        obstacles = np.array([(*o.at, o.radius) for o in self.settings.obstacles]).reshape(-1, 3)
-        return VirtualLeader(
-            frame=np.zeros(1, FRAME),
-            route=np.zeros(keys.MOST_WAYPOINTS, WAYPOINT),
-            obstacles=obstacles,
-            discs=np.zeros(obstacles.shape),
-            clearance=3 * self.base.radius + self.settings.margin,
-            period=self.period,
-        )
+        route = np.zeros(keys.MOST_WAYPOINTS, WAYPOINT)
+        return VirtualLeader(np.zeros(1, FRAME), route, self.period)
 
     def _assignment(self) -> SlotAssignment:
         settings, count = self.settings, len(self.agents)

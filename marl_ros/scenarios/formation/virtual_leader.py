@@ -1,4 +1,4 @@
-"""The leader's plan: it moves the formation's frame along the route and around obstacles.
+"""The virtual leader, which moves the formation's frame along the route.
 
 The frame's origin is the leader's place. It moves like a slow vehicle, so gently that the place
 farthest from the leader stays within a robot's means.
@@ -7,10 +7,9 @@ farthest from the leader stays within a robot's means.
 import math
 from typing import NamedTuple
 
-from marl_ros.arrays import Floats, Record, Records, record
+from marl_ros.arrays import Record, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.robots.plane import angle, clamp, length, seen_along, unit
-from marl_ros.scenarios.formation.directions import detour
 
 WAYPOINT = record(at=complex, speed=float, wait=float, facing=complex)  # facing 0 is any way
 FRAME = record(
@@ -24,6 +23,8 @@ FRAME = record(
     last_turn=float,  # in the step just taken
     extent=float,  # of the shape: how far its farthest place is from the leader's
     half_width=float,
+    single_file=bool,  # whether the places have left the shape, and move by themselves
+    aim=complex,  # from the next waypoint to the point that it steers for
     waypoints=int,
     passed=int,
     arrived=bool,  # at the next waypoint, where it has yet to turn or wait
@@ -43,9 +44,6 @@ SHORTEST_LEVER = 0.4  # m, so that small shapes do not spin
 class VirtualLeader(NamedTuple):
     frame: Records
     route: Records
-    obstacles: Floats  # rows of x, y and radius
-    discs: Floats  # the same, as the frame must pass them
-    clearance: float  # between an obstacle and the outermost place
     period: float
 
 
@@ -57,7 +55,33 @@ def in_map(frame: Record, offset: complex) -> complex:
 @kernel
 def set_route(frame: Record, waypoints: int) -> None:
     frame.waypoints, frame.passed = waypoints, -1
-    _next_waypoint(frame)
+    next_waypoint(frame)
+
+
+@kernel
+def lever_of(frame: Record) -> float:
+    """Metres that the farthest place moves for each radian that the frame turns."""
+    return max(frame.extent, SHORTEST_LEVER)
+
+
+@kernel
+def pace_for(waypoint: Record, budget: float) -> float:
+    """The speed towards a waypoint, which leaves some of the budget for turning."""
+    return min(waypoint.speed, 0.85 * budget)
+
+
+@kernel
+def time_allowed(frame: Record, distance: float, speed: float) -> float:
+    """Seconds after which a waypoint that is this far is given up."""
+    return (2 * distance + 2 * math.pi * lever_of(frame) + 1) / min(SLOWEST, speed / 2)
+
+
+@kernel
+def stops_at(leader: VirtualLeader) -> bool:
+    """Whether the next waypoint is one to stop at, and not only to pass."""
+    frame = leader.frame[0]
+    waypoint = leader.route[frame.passed]
+    return waypoint.wait > 0 or waypoint.facing != 0 or frame.passed == frame.waypoints - 1
 
 
 @kernel
@@ -72,10 +96,10 @@ def move_frame(frame: Record, period: float) -> None:
 def steer(leader: VirtualLeader, budget: float) -> None:
     """Choose the frame's speed and turn for the coming step. No place goes over `budget` m/s."""
     frame, speed, bearing = leader.frame[0], 0.0, 0.0
-    lever = max(frame.extent, SHORTEST_LEVER)
+    lever = lever_of(frame)
     if frame.passed < frame.waypoints and budget > 0:
         if frame.arrived:
-            bearing = _finish(frame, leader.route[frame.passed], leader.period)
+            bearing = finish(frame, leader.route[frame.passed], leader.period)
         else:
             speed, bearing = _approach(leader, budget, lever)
     turn = clamp(EAGERNESS * bearing, max(budget - max(speed, frame.speed), 0.0) / lever)
@@ -95,11 +119,11 @@ def _approach(leader: VirtualLeader, budget: float, lever: float) -> tuple[float
     frame = leader.frame[0]
     waypoint = leader.route[frame.passed]
     way = seen_along(waypoint.at - frame.origin, frame.axis)
-    distance, speed = length(way), min(waypoint.speed, 0.85 * budget)
+    distance, speed = length(way), pace_for(waypoint, budget)
     if frame.time_left == math.inf:
-        frame.time_left = (2 * distance + 2 * math.pi * lever + 1) / min(SLOWEST, speed / 2)
+        frame.time_left = time_allowed(frame, distance, speed)
     frame.time_left -= leader.period
-    if waypoint.wait > 0 or waypoint.facing != 0 or frame.passed == frame.waypoints - 1:
+    if stops_at(leader):
         if distance < CLOSING and way.real < ARRIVED and abs(way.imag) < CLOSING / 2:
             frame.arrived = True
             return 0.0, 0.0
@@ -107,32 +131,28 @@ def _approach(leader: VirtualLeader, budget: float, lever: float) -> tuple[float
         if distance < CLOSING / 2:
             return speed, 0.0
     elif distance < PASSING:
-        _next_waypoint(frame)
+        next_waypoint(frame)
         return frame.speed, 0.0
-    for k in range(len(leader.obstacles)):
-        x, y, radius = leader.obstacles[k, 0], leader.obstacles[k, 1], leader.obstacles[k, 2]
-        centre = seen_along(complex(x, y) - frame.origin, frame.axis)
-        leader.discs[k, 0], leader.discs[k, 1] = centre.real, centre.imag
-        leader.discs[k, 2] = radius + frame.half_width + leader.clearance
-    way = unit(detour(way, leader.discs, 0.5 + 0j))
+    way = unit(way + seen_along(frame.aim, frame.axis))
     # Slowly enough to turn on an arc that is well inside the one through the waypoint.
     arc = 0.3 * min(distance, 1.5) / (abs(way.imag) + 1e-9) if way.real > 0 else 0.0
     return min(speed, budget * arc / (arc + lever)), angle(way)
 
 
 @kernel
-def _finish(frame: Record, waypoint: Record, period: float) -> float:
+def finish(frame: Record, waypoint: Record, period: float) -> float:
     """Turn and wait at a waypoint. Returns the angle still to turn."""
     bearing = angle(seen_along(waypoint.facing, frame.axis)) if waypoint.facing != 0 else 0.0
     if abs(bearing) > ALIGNED:
         return bearing
     frame.waited += period
     if frame.waited >= waypoint.wait:
-        _next_waypoint(frame)
+        next_waypoint(frame)
     return 0.0
 
 
 @kernel
-def _next_waypoint(frame: Record) -> None:
+def next_waypoint(frame: Record) -> None:
     frame.passed += 1
     frame.arrived, frame.waited, frame.time_left = False, 0.0, math.inf
+    frame.aim = 0j

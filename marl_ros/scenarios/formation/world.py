@@ -5,17 +5,17 @@ Delay is added here, between the agents and the robots, so it is the same on eve
 
 import math
 
-from marl_ros.arrays import Record, Records
+from marl_ros.arrays import Floats, Record, Records
 from marl_ros.compiling import kernel, kernels
-from marl_ros.coordination.agent import FIRST
+from marl_ros.coordination.agent import FIRST, NOBODY
 from marl_ros.learning.randomness import restart
 from marl_ros.robots.bases import drive, heading, position, within_limits
 from marl_ros.robots.plane import length, point, seen_along
 from marl_ros.scenarios.formation import progress
-from marl_ros.scenarios.formation.baseline import follow
+from marl_ros.scenarios.formation.baseline import follow, slowing
 from marl_ros.scenarios.formation.directions import quarter_turns
 from marl_ros.scenarios.formation.episodes import draw_episode
-from marl_ros.scenarios.formation.member import clear_way, course
+from marl_ros.scenarios.formation.member import SLOWING, clear_way, course
 from marl_ros.scenarios.formation.sensing import (
     look_about,
     look_along_edges,
@@ -26,8 +26,9 @@ from marl_ros.scenarios.formation.sensing import (
 from marl_ros.scenarios.formation.slot_assignment import AWAY, LEAVING
 from marl_ros.scenarios.formation.state import FormationState
 from marl_ros.scenarios.formation.surroundings import safe_speed
-from marl_ros.scenarios.formation.virtual_leader import move_frame, steer
+from marl_ros.scenarios.formation.virtual_leader import move_frame
 
+MOST_SLOWING = 0.84
 FORESIGHT = 0.6  # s
 NEAR = 0.0002  # m
 
@@ -47,7 +48,7 @@ class FormationWorld(FormationState):
         move_frame(frame, self.virtual_leader.period)
         measure(self)
         progress.make_changes(self)
-        steer(self.virtual_leader, progress.speed_budget(self))
+        self.navigator.lead(self, progress.speed_budget(self))
         predict(self)
         total = worst = 0.0
         for robot in range(len(slots)):
@@ -73,6 +74,10 @@ class FormationWorld(FormationState):
             look_about(self, robot, sight)
             target = clear_way(sight, planned_target(self, robot, self.robots[robot].expected))
             follow(self.gains, self.member, target, point(sight.heading), decisions[robot].control)
+            if self.script.pacing:
+                decisions[robot].control[SLOWING] = self.episode[0].is_measured * slowing(
+                    self.episode[0].lag
+                )
 
     def actuate(self, decisions: Records) -> None:
         episode, pending, now = self.episode[0], self.pending, int(self.outcome[0].steps)
@@ -86,16 +91,31 @@ class FormationWorld(FormationState):
             speed, turn = within_limits(self.base, max(speed, self.member.lowest_speed), turn)
             facing = self.robots[robot].heading
             speed = safe_speed(self.near, robot, facing, speed, turn, episode.margin)
+            speed = self.navigator.braked(self, robot, speed, turn)
             pending[latest, robot, 0], pending[latest, robot, 1] = speed, turn
             for k in range(2):
                 newer, older = pending[due, robot, k], pending[overdue, robot, k]
                 self.command[robot, k] = newer + share * (older - newer)
+            top_speed = self.robots[robot].top_speed
+            if self.script.is_simulated and 0 < top_speed < self.base.max_speed:
+                _hold_back(self.command[robot], top_speed, self.base.track)
+        leader = self.assignment.team[0].leader
+        if self.script.pacing and leader != NOBODY:
+            episode.slowing = min(max(decisions[leader].control[SLOWING], 0.0), MOST_SLOWING)
 
     def advance(self) -> None:
         for robot in range(len(self.robots)):
             speed, turn = self.command[robot, 0], self.command[robot, 1]
             grip = self.robots[robot].grip[0], self.robots[robot].grip[1]
             drive(self.base, self.sensed[robot], speed, turn, self.virtual_leader.period, grip)
+        self.navigator.move_and_scan(self)
+
+
+@kernel
+def _hold_back(command: Floats, top_speed: float, track: float) -> None:
+    """What a slow robot's wheels make of a command: the same arc, at their own top speed."""
+    excess = max((abs(command[0]) + abs(command[1]) * track / 2) / top_speed, 1.0)
+    command[0], command[1] = command[0] / excess, command[1] / excess
 
 
 @kernel

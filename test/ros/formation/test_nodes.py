@@ -12,13 +12,15 @@ from marl_ros.training.trainer import Trainer, train
 pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
 
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Float64MultiArray, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from marl_ros.ros.bringup.launch_plan import PlannedNode
 from marl_ros.ros.bringup.processes import share_processes
 from marl_ros.ros.nodes.parameters import Parameters
+from marl_ros.ros.transport import qos
 from marl_ros.scenarios.formation.ros.auction import BURSTS
 from marl_ros.scenarios.formation.ros.interface import rviz
 
@@ -110,3 +112,24 @@ def test_a_large_team_needs_no_more_processes_than_dds_finds(robots, processes):
     shared = share_processes(nodes)
     assert len(shared) == processes
     assert [node for process in shared for node in process] == nodes
+
+
+def test_nodes_that_scan_a_map_play_the_trainers_episode(cli, observer):
+    (cli.folder / "room.map").write_text("type octile\nheight 4\nwidth 7\nmap\n" + ".......\n" * 4)
+    changes = [
+        *(f"map={cli.folder / 'room.map'}", "robots=2", "start=[1, 1.2, 0]", "route=[[3.4, 1.2]]"),
+        "boxes=[{at: [2, 1.2], size: [0.3, 0.3]}]",
+    ]
+    maps = observer.heard(OccupancyGrid, "/map", qos.LATCHED)
+    scans = observer.heard(LaserScan, "/robot_1/scan", qos.SENSOR)
+    words = ["--policy", "blank", "--driver", "model", "--speed", "max", "--episodes", 1]
+    words += [word for change in changes for word in ("--set", change)]
+    running = cli.start("run", "formation", *words, "--out", "learned.marl")
+    observer.until(lambda: maps and len(scans) > 3)
+    assert running.wait() == 0
+    assert maps[0].info.width == 7
+    assert 0.12 < min(scans[-1].ranges) < 1.2
+    trainer = Trainer(load_task("formation", changes), seed=0)
+    list(trainer.stretches(1))
+    learned = checkpoint.load(cli.folder / "learned.marl")
+    np.testing.assert_equal(learned.agents, trainer.checkpoint().agents)

@@ -12,11 +12,6 @@ from marl_ros.training.trainer import Trainer, train
 DISTURBED = "disturbance.delay=0.1", "disturbance.noise=0.01"
 
 
-@pytest.fixture(scope="module")
-def policy():
-    return train(load_task("formation"), seed=11)
-
-
 def on_model(policy, *changes, episodes=10, **options):
     return evaluate(load_task("formation", changes), policy, episodes, backend="model", **options)
 
@@ -125,3 +120,21 @@ def test_the_tour_in_pybullet(policy):
     assert misfit(positions[-1], 8 + 1j, "circle") < 0.03
     assert np.abs(positions - (5 + 0j)).min() < 0.03
     assert np.abs(positions - (2.5 + 0.2j)).min() > 0.25 + task.base.radius
+
+
+def test_the_leader_learns_to_wait_for_a_slow_robot_that_only_evaluations_tell_it_of(policy):
+    slow = "shape=column", "scatter=0.1", "slow={robot_3: 0.048}", "route=[[2, 0]]"
+    task = load_task("formation", slow)
+    outcomes = play_episodes(task, policy, 10, backend="model")
+    error = task.summarise(outcomes)["mean_error_m"]
+    assert outcomes["arrived"].all()
+    assert outcomes["travel_time"].min() > (2 - 2 * task.settings.tolerance) / 0.048
+    assert error < 0.5 * on_model(policy, *slow, "commands.evaluations=false")["mean_error_m"]
+
+
+def test_the_leader_does_not_wait_for_a_team_that_keeps_up(policy):
+    times = [
+        play_episodes(load_task("formation", [pacing]), policy, 10, backend="model")["travel_time"]
+        for pacing in ("pacing=true", "pacing=false")
+    ]
+    assert times[0].sum() < 1.02 * times[1].sum()

@@ -9,10 +9,21 @@ from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from marl_ros.robots.bases import X, Y
+from marl_ros.robots.lidar import UNUSED
 from marl_ros.ros.interface import Display
 from marl_ros.ros.transport import qos
 from marl_ros.ros.viz.base_frames import BaseFrames
-from marl_ros.ros.viz.markers import BLUE, GREEN, WHITE, WOOD, graph_markers, label, marker, point
+from marl_ros.ros.viz.markers import (
+    BLUE,
+    GREEN,
+    RED,
+    WHITE,
+    WOOD,
+    graph_markers,
+    label,
+    marker,
+    point,
+)
 from marl_ros.scenarios.formation.task import OBSTACLE_HEIGHT, Formation
 from marl_ros.training.loop import Runner
 
@@ -41,11 +52,23 @@ class FormationDisplay(Display):
         leader = self._world.virtual_leader
         frame = leader.frame[0]
         ahead = [frame["origin"], *leader.route["at"][frame["passed"] : frame["waypoints"]]]
+        if self._task.floor and len(ahead) > 1:
+            plan = self._world.navigator.plan[0]
+            ahead[:1] = self._world.navigator.path["at"][: plan["points"]]
         route = [point((at.real, at.imag, 0.005)) for at in ahead]
         markers = [marker("route", Marker.LINE_STRIP, (0.015, 0, 0), WHITE, points=route)]
-        for k, (x, y, radius) in enumerate(leader.obstacles):
+        for k, obstacle in enumerate(self._task.settings.obstacles):
+            (x, y), radius = obstacle.at, obstacle.radius
             size, at = (2 * radius, 2 * radius, OBSTACLE_HEIGHT), (x, y, OBSTACLE_HEIGHT / 2)
             markers.append(marker("obstacles", Marker.CYLINDER, size, WOOD, at, number=k))
+        if self._task.settings.has_lidar:
+            strangers = self._world.navigator.lidars.strangers
+            seen = [
+                point((at.real, at.imag, 0.1))
+                for at in strangers["at"][strangers["state"] != UNUSED]
+            ]
+            markers.append(marker("strangers", Marker.SPHERE_LIST, (0.06,) * 3, RED, points=seen))
+            markers[-1].action = Marker.ADD if seen else Marker.DELETE
         return markers
 
     def _places(self) -> list[Marker]:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from std_msgs.msg import Header, String
 
 from marl_ros.compiling import bound
+from marl_ros.robots.bases import X, Y
 from marl_ros.ros.interface import GoalHandler, to_stamp
 from marl_ros.ros.nodes.goal_server import GoalServer
 from marl_ros.ros.nodes.navigation import serve_navigation
@@ -19,11 +21,12 @@ from marl_ros.ros.viz.frames import FIXED_FRAME
 from marl_ros.scenarios.formation import episodes
 from marl_ros.scenarios.formation.ros.auction import Auctioneer
 from marl_ros.scenarios.formation.settings import FARTHEST, MOST_WAYPOINTS, Event, Waypoint
-from marl_ros.scenarios.formation.slot_assignment import MEMBER
+from marl_ros.scenarios.formation.slot_assignment import AWAY, MEMBER
 from marl_ros.scenarios.formation.task import MOST_REQUESTS, Formation
 from marl_ros.scenarios.formation.world import FormationWorld
 
 KEEP_ROUTE = -1
+MOVED = 0.04  # m by some robot, which counts as progress
 
 
 class FormationRequests(GoalHandler):
@@ -35,7 +38,7 @@ class FormationRequests(GoalHandler):
         self._changes: list[Event] = []
         # A goal is a route, or None for a change of the team where it stands.
         self._goals: GoalServer[list[Waypoint] | None] = GoalServer(node, on_drop=self._drop)
-        self._node = node
+        self._node, self._stood = node, world.sensed[:, [X, Y]]
         serve_navigation(node, "navigate_to_pose", self._goals, self._on_goal, self._locate)
         node.create_subscription(PoseStamped, "goal", self._on_goal, qos.RELIABLE)
         node.create_subscription(Path, "route", self._on_path, qos.RELIABLE)
@@ -65,15 +68,46 @@ class FormationRequests(GoalHandler):
     def withdraw(self) -> None:
         self._stop(True)
 
+    def review(self) -> None:
+        """Give up when every robot has long stood still, unless the plan has them wait."""
+        world, frame = self._world, self._world.virtual_leader.frame[0]
+        is_done = frame["arrived"] or frame["passed"] == frame["waypoints"]
+        is_held = self._task.floor and cast(Any, world.navigator).plan["held"][0] > 0
+        here = world.sensed[:, [X, Y]]
+        has_moved = np.hypot(*(here - self._stood).T).max() > MOVED
+        if has_moved or is_held or (is_done and world.episode["formed"][0]):
+            self._stood = here
+            self._goals.restart_watch()
+        self._goals.watch(0.0, MOVED, self._hindrance)
+
+    def _hindrance(self) -> str:
+        world, frame = self._world, self._world.virtual_leader.frame[0]
+        slots, things = world.assignment.slots, world.near.things
+        places = np.where(
+            slots["placed"], frame["origin"] + frame["axis"] * slots["offset"], slots["spot"]
+        )
+        robot = int(
+            (np.abs(places - things["at"][: len(slots)]) * (slots["role"] != AWAY)).argmax()
+        )
+        gaps = np.abs(things["at"] - things["at"][robot]) - things["radius"]
+        gaps[robot] = math.inf
+        nearest, names = int(gaps.argmin()), self._task.agents
+        name = names[nearest] if nearest < len(names) else f"obstacles.{nearest - len(names)}"
+        beside = f", beside {name}" if gaps[nearest] < 2 * self._task.base.radius else ""
+        distance = abs(places[robot] - things["at"][robot])
+        return f"{names[robot]} is stuck {distance:.2f} m from its place{beside}"
+
     def conclude(self) -> None:
         if self._changes:  # they begin another episode, in the same goal
             return
         outcome, episode = self._world.outcome[0], self._world.episode[0]
         furthest = f"{100 * episode['lag']:.1f} cm"
         if not outcome["arrived"]:
-            self._goals.fail("gave up: the leader finds no way to its waypoint; holding")
+            self._goals.fail("gave up: the way to the waypoint is blocked; holding")
         elif episode["lag"] > self._task.settings.tolerance:
             self._goals.fail(f"gave up: a robot is still {furthest} from its place; holding")
+        elif self._world.virtual_leader.frame["single_file"][0]:
+            self._goals.succeed("arrived in single file, as the shape has no room here; holding")
         else:
             self._goals.succeed(
                 f"in formation, every robot within {furthest} of its place; holding"
@@ -120,14 +154,21 @@ class FormationRequests(GoalHandler):
             return f"its frame is '{min(others)}', not '{FIXED_FRAME}'"
         if len(points) > MOST_WAYPOINTS:
             return f"it has {len(points)} waypoints, and {MOST_WAYPOINTS} is the most"
+        floor = self._task.floor
         for x, y in points:
             if not math.isfinite(x + y + (yaw or 0)):
                 return "it is not finite"
             if max(abs(x), abs(y)) > FARTHEST:
                 return f"({x:.4g}, {y:.4g}) is over {FARTHEST:g} m from the map's origin"
-            if self._task.settings.obstacle_at(complex(x, y)) is not None:
-                return f"({x:.4g}, {y:.4g}) is inside an obstacle"
+            if floor and (fault := floor.fault(complex(x, y), self._leaders_position())):
+                return fault
         return None
+
+    def _leaders_position(self) -> complex | None:
+        """None until the robots have been located."""
+        world = self._world
+        x, y = world.sensed[max(world.assignment.team["leader"][0], 0), [X, Y]].tolist()
+        return complex(x, y) if x or y or world.episode["anchored"][0] else None
 
     def _on_change(self, kind: str, message: String) -> None:
         name, members = message.data.strip(), self._members()
