@@ -1,10 +1,12 @@
-"""Against other libraries, on one core: `python benchmarks/peers.py [ppo] [grid] [vmas]`."""
+"""Rates beside other libraries', on one core: `python benchmarks/peers.py [grid] [vmas]`.
+
+The work differs, so these give an order of magnitude and no ranking. MushroomRL keeps a trace for
+every table entry. VMAS has tasks and physics of its own, and does not learn.
+"""
 
 import sys
 from time import process_time
-from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
 from side_by_side import race
@@ -17,78 +19,9 @@ from marl_ros.learning.settings import LearningSettings
 from marl_ros.learning.tiles import read_values
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
-from marl_ros.training.evaluation import evaluate
 from marl_ros.training.trainer import Trainer, train
-from marl_ros.training.zoo import parallel_env
 
-PPO_BUDGET = 120.0  # CPU seconds
-GOALS = 200
 SIDE = 10
-
-
-class OneLearner(gymnasium.Env):
-    """The arm's parallel environment for a single learner, which sees every segment's features."""
-
-    def __init__(self, training: bool) -> None:
-        self.env, self.options = parallel_env("arm"), {"training": training}
-        names = self.env.possible_agents
-        size = sum(self.env.observation_space(name).shape[0] for name in names)
-        self.observation_space = gymnasium.spaces.Box(-1, 1, (size,), np.float32)
-        self.action_space = gymnasium.spaces.MultiDiscrete(
-            [self.env.action_space(n).n for n in names]
-        )
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        return 2 * np.concatenate(list(self.env.reset(seed, self.options)[0].values())) - 1, {}
-
-    def step(self, action: Any) -> Any:
-        seen, *shared, _ = self.env.step(dict(zip(self.env.agents, action.tolist(), strict=True)))
-        first = self.env.possible_agents[0]
-        return 2 * np.concatenate(list(seen.values())) - 1, *(each[first] for each in shared), {}
-
-
-def ppo() -> list[dict[str, object]]:
-    """CPU seconds of training until 90% of new goals are reached on the fast model."""
-    from stable_baselines3 import PPO
-    from stable_baselines3.common.env_util import make_vec_env
-
-    arm, started = load_task("arm"), process_time()
-    trainer = Trainer(arm, seed=1)
-    trainer.plan()
-    stretches = trainer.stretches()
-    rows: list[dict[str, object]] = [
-        {"learner": "ours, compiling or loading", "cpu_s": process_time() - started}
-    ]
-    seconds = success = 0.0
-    while success < 0.9:
-        started = process_time()
-        header = next(stretches)
-        seconds += process_time() - started
-        success = evaluate(arm, trainer.checkpoint(), GOALS, seed=1, backend="model")[
-            "success_rate"
-        ]
-    rows.append({"learner": "ours", "cpu_s": seconds, "steps": header.steps, "success": success})
-
-    envs, exam = make_vec_env(lambda: OneLearner(True), n_envs=16, seed=1), OneLearner(False)
-    model = PPO(
-        "MlpPolicy", envs, n_steps=256, batch_size=512, gamma=0.93, learning_rate=1e-3, seed=1
-    )
-    seconds = success = 0.0
-    while success < 0.9 and seconds < PPO_BUDGET:
-        started = process_time()
-        model.learn(16 * 256 * 8, reset_num_timesteps=False)
-        seconds += process_time() - started
-        reached = []
-        for goal in range(GOALS):
-            seen, ended, cut = exam.reset(seed=1 if goal == 0 else None)[0], False, False
-            while not (ended or cut):
-                seen, _, ended, cut, _ = exam.step(model.predict(seen, deterministic=True)[0])
-            reached.append(ended)
-        success = float(np.mean(reached))
-    rows.append(
-        {"learner": "PPO", "cpu_s": seconds, "steps": model.num_timesteps, "success": success}
-    )
-    return [{"learner": None, "cpu_s": None, "steps": None, "success": None} | row for row in rows]
 
 
 def _walk(rule: td.Rule, learner_states: Records, table: Floats, steps: int) -> int:
@@ -170,6 +103,6 @@ def vmas() -> list[dict[str, object]]:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    PARTS = {part.__name__: part for part in (ppo, grid, vmas)}
+    PARTS = {part.__name__: part for part in (grid, vmas)}
     for part in sys.argv[1:] or PARTS:
         print(PARTS[part].__doc__, aligned(PARTS[part]()), "", sep="\n", flush=True)

@@ -22,7 +22,7 @@ SHORTENED = {
     "soccer": ["training_steps=2000", "match_seconds=1"],
     "learners": ["training_steps=20000"],
 }
-RUN_ELSEWHERE = {"hardware", "your-own-task"}
+RUN_ELSEWHERE = {"hardware", "pick", "your-own-task"}
 ONCE = {"eval": ["--episodes", 1], "run": ["--episodes", 1, "--speed", "max"]}
 SLOW = {"roles.marl", "pruned.marl"}  # the commands on these files compile for a minute more
 

@@ -1,6 +1,7 @@
 """No run replaces what another has learned."""
 
 import signal
+import sys
 
 import numpy as np
 import pytest
@@ -66,3 +67,13 @@ def test_a_file_that_is_not_what_the_run_started_from_is_kept(tmp_path, change):
         path.write_bytes(path.read_bytes()[:-9])
     checkpoint.back_up(path, unless_in=made())
     assert (tmp_path / "a.old.marl").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("bins", [9000, 6000], ids=["the tables", "their copies"])
+def test_what_exceeds_a_limit_on_memory_is_refused(cli, bins):
+    limited = "prlimit", f"--as={2 * 10**9}", sys.executable, "-m", "marl_ros"
+    grids = f"grids=[{{bins: {{prey_x: {bins}, prey_y: 3600}}}}]"
+    process = cli.start("train", "pursuit", "--steps", 10, "--set", grids, program=limited)
+    errors = process.communicate()[1]
+    assert (process.returncode, "Traceback" in errors) == (2, False), errors
+    assert "memory" in errors
