@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.logger import Logger
 
 from marl_ros.tables import aligned
 from marl_ros.tasks.scenario import load_task
@@ -97,6 +98,7 @@ def ppo(seed: int) -> Training:
 
     envs = make_vec_env(lambda: OneLearner(training=True), ENVIRONMENTS, seed * ENVIRONMENTS)
     model = PPO("MlpPolicy", envs, seed=seed * ENVIRONMENTS, **TUNED)
+    model.set_logger(Logger(None, []))  # or each stretch makes a folder for logs
     return (
         (model.learn(1, reset_num_timesteps=False).num_timesteps, exam) for _ in itertools.count()
     )

@@ -8,6 +8,7 @@ from launch.launch_description import LaunchDescription
 KEYS = {
     "robots": "How many robots, from 2 to 50.",
     "shape": "line, column, wedge, circle, grid, or one of the scenario's own.",
+    "map": "A Nav2 map's YAML or a Moving AI .map, to plan through.",
 }
 
 
