@@ -1,4 +1,4 @@
-"""The compiled loop: a world, all its agents and their mail, for any task and learner."""
+"""The compiled loop: a world, all its agents and their messages, for any task and learner."""
 
 from typing import NamedTuple
 

@@ -40,7 +40,9 @@ class SparseTeam(NamedTuple):
     by_edge: bool
     choosing_sweep: int
     learner_states: Records
-    ends: Records  # [agent, parent ports then child ports]: a mind for each half of an edge
+    ends: (
+        Records  # [agent, parent ports then child ports]: a learner state for each half of an edge
+    )
     halves: Floats  # [agent, port, row, own action × neighbour's action]
     lone_tables: Floats  # [agent, row, action]
 
@@ -104,7 +106,7 @@ def _open(team: SparseTeam, percept: Record, row: int) -> None:
 @kernel
 def _hear(end: Record, message: Record, opening: bool, closing: bool) -> None:
     if opening:
-        end.linked &= message.heard != 0  # on hardware, a letter may miss its deadline
+        end.linked &= message.heard != 0  # on hardware, a message may miss its deadline
     if not (end.linked and message.heard):
         return
     actions = len(end.message)

@@ -14,12 +14,12 @@ from marl_ros.learning import td
 from marl_ros.learning.randomness import streams
 from marl_ros.learning.tiles import blank_tables, coding
 from marl_ros.scenarios.soccer import (
-    choices,
-    lineup,
-    menus,
+    actor,
+    actor_critic,
+    critic,
     options,
-    outlook,
     player,
+    role_policy,
     skills,
     tactics,
 )
@@ -61,8 +61,8 @@ class Layered(Learner):
         super().__init__(spec, names, settings)
         own = self.settings
         self.skill_coding = coding(skills.FEATURES, own.grids)
-        self.choice_coding = coding(choices.FEATURES, [*own.commands.grids, *own.choices.grids])
-        self.critic_coding = coding(outlook.FEATURES, own.critic.grids)
+        self.choice_coding = coding(actor.FEATURES, [*own.commands.grids, *own.choices.grids])
+        self.critic_coding = coding(critic.FEATURES, own.critic.grids)
         self.betas = own.commands.betas(names, "commands")
 
     def team(self, agents: Sequence[int], seed: int, learns: bool, explores: bool) -> Players:
@@ -74,11 +74,11 @@ class Layered(Learner):
             betas=self.betas[list(agents)],
             skills=self._skills(len(agents), learns, explores),
             tactics=self._tactics(at_home, learns, explores),
-            lineup=self._lineup(at_home, learns, explores),
+            role_policy=self._role_policy(at_home, learns, explores),
         )
         own = streams(seed, len(self.names) * STREAMS).reshape(-1, STREAMS, 1)[list(agents)]
         team.skills.learner_states["stream"] = own[:, : len(SKILLS)]
-        team.tactics.choices.memories["stream"], team.lineup.learner_states["stream"] = (
+        team.tactics.actors.memories["stream"], team.role_policy.learner_states["stream"] = (
             own[:, -2],
             own[:, -1],
         )
@@ -103,28 +103,31 @@ class Layered(Learner):
         tacticians["passes_by_script"] = at_home & (settings.passing == "scripted")
         tacticians["stands_by_script"] = at_home & (settings.positions == "scripted")
 
-        (tilings, rows), actor = self.choice_coding, settings.choices
+        (tilings, rows), choosing = self.choice_coding, settings.choices
         for_plays = sum(grid.layers for grid in settings.commands.grids)
         most_tilings = max(for_plays, len(tilings) - for_plays)
-        gamma_lambda = settings.critic.discount * actor.trace_decay
-        actors = choices.Choices(
-            actor=menus.Actor(
-                explores, actor.step_size, td.Decay(**actor.entropy.model_dump()), gamma_lambda
+        gamma_lambda = settings.critic.discount * choosing.trace_decay
+        actors = actor.Actors(
+            rule=actor_critic.Actor(
+                explores,
+                choosing.step_size,
+                td.Decay(**choosing.entropy.model_dump()),
+                gamma_lambda,
             ),
             play_tilings=tilings[:for_plays],
             place_tilings=tilings[for_plays:],
-            memories=np.zeros(count, menus.memory_type(options.MOST_OPTIONS, most_tilings)),
+            memories=np.zeros(count, actor_critic.memory_type(options.MOST_OPTIONS, most_tilings)),
             options=np.zeros((count, options.MOST_OPTIONS), options.OPTION),
-            features=np.zeros((count, len(choices.FEATURES)), np.float32),
+            features=np.zeros((count, len(actor.FEATURES)), np.float32),
             tables=blank_tables((count, 2, options.KINDS, rows, 2)),
         )
 
         tilings, rows = self.critic_coding
         state, features = (
             td.learner_state_type(len(tilings), 1),
-            (np.float32, (len(outlook.FEATURES),)),
+            (np.float32, (len(critic.FEATURES),)),
         )
-        critics = outlook.Critics(
+        critics = critic.Critics(
             td.rule(settings.critic.learning(), learns, explores),
             tilings,
             np.zeros((count, 2), state),
@@ -132,39 +135,41 @@ class Layered(Learner):
             np.zeros(1, record(sight=SIGHT, features=features, tiles=state["tiles"])),
         )
         passing = settings.scripted_passing.passing()
-        influence = td.Decay(**actor.influence.model_dump())
+        influence = td.Decay(**choosing.influence.model_dump())
         return tactics.Tactics(
             settings.pitch.pitch(), passing, influence, tacticians, actors, critics
         )
 
-    def _lineup(self, at_home: NDArray[np.bool_], learns: bool, explores: bool) -> lineup.Lineup:
-        settings, learner_states = self.settings, np.zeros(len(at_home), lineup.MIND)
-        learned = lineup.LEARNING if explores else lineup.LEARNED
-        method = {"learned": learned, "fixed": lineup.FIXED, "random": lineup.RANDOM}
-        learner_states["method"] = np.where(at_home, method[settings.roles], lineup.LEARNED)
-        return lineup.Lineup(
+    def _role_policy(
+        self, at_home: NDArray[np.bool_], learns: bool, explores: bool
+    ) -> role_policy.RolePolicy:
+        settings, learner_states = self.settings, np.zeros(len(at_home), role_policy.LEARNER_STATE)
+        learned = role_policy.LEARNING if explores else role_policy.LEARNED
+        method = {"learned": learned, "fixed": role_policy.FIXED, "random": role_policy.RANDOM}
+        learner_states["method"] = np.where(at_home, method[settings.roles], role_policy.LEARNED)
+        return role_policy.RolePolicy(
             settings.upc.upc(),
             learns,
             np.resize([ROLES.index(role) for role in settings.fixed_roles] or 0, MOST_PLAYERS),
             learner_states,
-            roles.blank_estimates(len(at_home), lineup.SITUATIONS, len(ROLES)),
+            roles.blank_estimates(len(at_home), role_policy.SITUATIONS, len(ROLES)),
         )
 
     def state_dict(self, team: Players, row: int) -> Mapping[str, NDArray[Any]]:
         kept = {
             "steps": team.skills.learner_states["steps"][row],
-            "stream": team.lineup.learner_states["stream"][row],
+            "stream": team.role_policy.learner_states["stream"][row],
         }
         if team.kinds[row] in (player.SCRIPTED, player.RANDOM):
             return kept
         return kept | {
             "skills": team.skills.tables[row],
             "skill_streams": team.skills.learner_states["stream"][row],
-            "choices": team.tactics.choices.tables[row].swapaxes(1, 2),
-            "choice_stream": team.tactics.choices.memories["stream"][row],
+            "choices": team.tactics.actors.tables[row].swapaxes(1, 2),
+            "choice_stream": team.tactics.actors.memories["stream"][row],
             "critics": team.tactics.critics.tables[row],
             "critic_steps": team.tactics.critics.learner_states["steps"][row],
-            "roles": team.lineup.estimates[row],
+            "roles": team.role_policy.estimates[row],
         }
 
 

@@ -12,15 +12,15 @@ from marl_ros.coordination.agent import FIRST, NOBODY, TERMINAL, Mailboxes
 from marl_ros.learning import td
 from marl_ros.robots.plane import length, point
 from marl_ros.scenarios.soccer import tactics
-from marl_ros.scenarios.soccer.lineup import (
-    Lineup,
+from marl_ros.scenarios.soccer.options import BOOT, HOLDING, KNOCK, KNOCK_SPEED, SHOT, WAIT
+from marl_ros.scenarios.soccer.pitch import BASE, SHOT_SPEED, Pitch
+from marl_ros.scenarios.soccer.role_policy import (
+    RolePolicy,
     begin_play,
     choose_role,
     judge_play,
     would_support,
 )
-from marl_ros.scenarios.soccer.options import BOOT, HOLDING, KNOCK, KNOCK_SPEED, SHOT, WAIT
-from marl_ros.scenarios.soccer.pitch import BASE, SHOT_SPEED, Pitch
 from marl_ros.scenarios.soccer.scripts import (
     KEEPER_AREA,
     Style,
@@ -70,31 +70,31 @@ class Players(NamedTuple):
     betas: Floats  # [agent, sender]
     skills: Skills
     tactics: Tactics
-    lineup: Lineup
+    role_policy: RolePolicy
 
     def sweep(self, mailboxes: Mailboxes, row: int, sweep: int) -> None:
         kind, control = self.kinds[row], mailboxes.decisions[row].control
         if kind in (LEARNS, RIVAL):
             if sweep == 0:
-                take_turn(self, mailboxes, row)
+                decide(self, mailboxes, row)
             else:
                 tactics.hear_evaluations(self.tactics, mailboxes, row)
         elif sweep == 0:
             mailboxes.decisions[row].followed = NOBODY
             if kind == RANDOM:
-                play_randomly(self.lineup.learner_states[row].stream, control)
+                play_randomly(self.role_policy.learner_states[row].stream, control)
             else:
                 sight = mailboxes.percepts[row].sight
                 play_scripted(self.pitch, self.style, self.tactics.passing, sight, NOBODY, control)
 
 
 @kernel
-def take_turn(team: Players, mailboxes: Mailboxes, row: int) -> None:
+def decide(team: Players, mailboxes: Mailboxes, row: int) -> None:
     percept, decision = mailboxes.percepts[row], mailboxes.decisions[row]
     sight, control = percept.sight, decision.control
     decision.action, decision.followed, decision.td_error = 0, NOBODY, 0.0
     if percept.phase == FIRST or sight.game == STOPPED:
-        start_afresh(team, mailboxes, row)
+        clear_plans(team, mailboxes, row)
     may_kick, practises = True, False
     if sight.game == STOPPED:
         set_control(control, 0.0, 0.0, 0.0)
@@ -129,13 +129,13 @@ def take_turn(team: Players, mailboxes: Mailboxes, row: int) -> None:
 
 
 @kernel
-def start_afresh(team: Players, mailboxes: Mailboxes, row: int) -> None:
+def clear_plans(team: Players, mailboxes: Mailboxes, row: int) -> None:
     tactics.forget_plans(team.tactics, row)
     for skill in range(team.skills.learner_states.shape[1]):
         td.clear_traces(team.skills.learner_states[row, skill])
     for port in range(mailboxes.commands_out.shape[1]):
         mailboxes.commands_out[row, port].action = FREE
-    begin_play(team.lineup, row)
+    begin_play(team.role_policy, row)
 
 
 @kernel
@@ -158,11 +158,11 @@ def play(team: Players, mailboxes: Mailboxes, row: int) -> tuple[int, complex, b
     me, keepaway = team.tactics.tacticians[row], sight.game == KEEPAWAY
     answer.valid, answer.opinion = sight.holds, tactics.reflect(team.tactics, mailboxes, row)
     if not keepaway:
-        judge_play(team.lineup, row, percept, decision.td_error)
-    role = choose_role(team.lineup, row, sight)
+        judge_play(team.role_policy, row, percept, decision.td_error)
+    role = choose_role(team.role_policy, row, sight)
 
     beta = team.betas[row, int(percept.parents[0])] if command.heard else 0.0
-    answer.accepted = beta > 0 and (keepaway or would_support(team.lineup, row, role, beta))
+    answer.accepted = beta > 0 and (keepaway or would_support(team.role_policy, row, role, beta))
     if answer.accepted:
         decision.followed = percept.parents[0]
     obeys = answer.accepted and command.action != FREE and not sight.holds

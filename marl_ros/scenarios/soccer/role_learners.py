@@ -21,10 +21,10 @@ from marl_ros.coordination.settings import TeamSettings
 from marl_ros.errors import InputError
 from marl_ros.learning.randomness import streams
 from marl_ros.robots.plane import length, point
+from marl_ros.scenarios.soccer.features import possession_feature
 from marl_ros.scenarios.soccer.learner import STYLES, away_kind, away_style
 from marl_ros.scenarios.soccer.pitch import MOST_PLAYERS, Pitch
 from marl_ros.scenarios.soccer.player import LEARNS, RANDOM
-from marl_ros.scenarios.soccer.reading import possession_feature
 from marl_ros.scenarios.soccer.scripts import Passing, Style, play_randomly, play_scripted
 from marl_ros.scenarios.soccer.settings import SoccerSettings
 from marl_ros.scenarios.soccer.sight import ROLES, own_place, place_in_team
@@ -100,7 +100,11 @@ class OnRoles(Learner):
                 f"opponent_policy: '{own.learner}' plays one side only; self-play needs 'commands'"
             )
         self.body = RoleTaker(own.pitch.pitch(), STYLES["scripted"], own.scripted_passing.passing())
-        on_roles = {"learning": own.role_learning, "grids": own.role_learning.grids}
+        on_roles = {
+            "learning": own.role_learning,
+            "grids": own.role_learning.grids,
+            "commands": own.commands.model_copy(update={"grids": []}),  # those are for plays
+        }
         self.shared = shared = learner_class(own.learner, LEARNERS)(
             replace(spec, body=self.body, features=FEATURES, actions=len(ROLES)),
             names[: own.players],

@@ -13,8 +13,9 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY, TERMINAL, Mailboxes
 from marl_ros.learning import td
 from marl_ros.robots.plane import point, write
-from marl_ros.scenarios.soccer import menus, outlook
-from marl_ros.scenarios.soccer.choices import KEEPING, SCORING, Choices, layer_of, rate
+from marl_ros.scenarios.soccer import actor_critic
+from marl_ros.scenarios.soccer.actor import KEEPING, SCORING, Actors, layer_of, rate
+from marl_ros.scenarios.soccer.critic import Critics, assess
 from marl_ros.scenarios.soccer.options import (
     FACE,
     HOLDING,
@@ -55,8 +56,8 @@ class Tactics(NamedTuple):
     passing: Passing
     influence: td.Decay  # the share of a receiver's Op that its passer gets on top
     tacticians: Records
-    choices: Choices
-    critics: outlook.Critics
+    actors: Actors
+    critics: Critics
 
 
 @kernel
@@ -66,7 +67,7 @@ def forget_plans(team: Tactics, row: int) -> None:
     me.receiver = me.agreed = NOBODY
     for mate in range(MOST_PLAYERS):
         me.refused[mate], me.plans[mate].duty = False, IDLE
-    team.choices.memories[row].pending = 0
+    team.actors.memories[row].pending = 0
     for layer in (KEEPING, SCORING):
         td.clear_traces(team.critics.learner_states[row, layer])
 
@@ -74,13 +75,15 @@ def forget_plans(team: Tactics, row: int) -> None:
 @kernel
 def reflect(team: Tactics, mailboxes: Mailboxes, row: int) -> float:
     """Learn from the last step. Returns what the state is worth."""
-    percept, choices, learns = mailboxes.percepts[row], team.choices, team.tacticians[row].learns
-    layer, memory = layer_of(percept.sight), choices.memories[row]
-    error = outlook.assess(team.critics, row, layer, team.pitch, percept, learns)
+    percept, actors, learns = mailboxes.percepts[row], team.actors, team.tacticians[row].learns
+    layer, memory = layer_of(percept.sight), actors.memories[row]
+    error = assess(team.critics, row, layer, team.pitch, percept, learns)
     mailboxes.decisions[row].td_error = error
-    menus.credit(memory, error, 0.0 if percept.phase >= TERMINAL else choices.actor.gamma_lambda)
+    actor_critic.credit(
+        memory, error, 0.0 if percept.phase >= TERMINAL else actors.rule.gamma_lambda
+    )
     critic = team.critics.learner_states[row, layer]
-    menus.learn(choices.actor, memory, choices.tables[row, layer], critic.steps, MOST_PLAYERS)
+    actor_critic.learn(actors.rule, memory, actors.tables[row, layer], critic.steps, MOST_PLAYERS)
     return float(critic.values[0])
 
 
@@ -92,9 +95,8 @@ def make_plans(team: Tactics, mailboxes: Mailboxes, row: int, duty: int) -> None
     directs = sight.holds and sight.possession > 0 and not me.stands_by_script
     for mate in mates(sight):
         edge = percept.children[mate] != NOBODY
-        soon = (
-            mailboxes.commands_in[row, 0].heard and sight.roles[mate] != KEEPER
-        )  # as the edges turn
+        # A new holder still has a parent, and gets its own edges in the next step.
+        soon = mailboxes.commands_in[row, 0].heard and sight.roles[mate] != KEEPER
         me.refused[mate] &= edge
         me.willing[mate] = mate != number(sight) and (edge or soon) and not me.refused[mate]
     for k in mates(sight):  # itself first, since its commands depend on its own plan
@@ -115,9 +117,9 @@ def make_plans(team: Tactics, mailboxes: Mailboxes, row: int, duty: int) -> None
 @kernel
 def choose(team: Tactics, row: int, sight: Record, player: int, duty: int) -> None:
     """Give `player` a new plan. A scripted place is the menu's first, the usual one."""
-    me, choices, layer = team.tacticians[row], team.choices, layer_of(sight)
-    memory, options, plan = choices.memories[row], choices.options[row], me.plans[player]
-    menu, plan.age = menus.blank_menu(memory), 0
+    me, actors, layer = team.tacticians[row], team.actors, layer_of(sight)
+    memory, options, plan = actors.memories[row], actors.options[row], me.plans[player]
+    menu, plan.age = actor_critic.blank_menu(memory), 0
     if duty == HOLDING:
         list_plays(team.pitch, sight, me.willing, menu, options)
     else:
@@ -130,8 +132,8 @@ def choose(team: Tactics, row: int, sight: Record, player: int, duty: int) -> No
             if options[k].receiver == receiver and options[k].kind == kind:
                 chosen = k
     elif menu.options > 1 and (duty == HOLDING or not me.stands_by_script):
-        rate(choices, row, team.pitch, sight, player, me.plans[number(sight)].option, menu)
-        chosen = menus.choose(choices.actor, memory, menu, me.learns)
+        rate(actors, row, team.pitch, sight, player, me.plans[number(sight)].option, menu)
+        chosen = actor_critic.choose(actors.rule, memory, menu, me.learns)
     option, taken = plan.option, options[chosen]
     option.kind, option.target = taken.kind, taken.target
     option.receiver, option.usual = taken.receiver, taken.usual
@@ -176,4 +178,4 @@ def hear_evaluations(team: Tactics, mailboxes: Mailboxes, row: int) -> None:
                 worth = evaluation.opinion
                 if mate == passed_to and sight.game != KEEPAWAY:
                     worth += td.decayed(team.influence, critic.steps) * max(worth, 0.0)
-                menus.credit(team.choices.memories[row], worth - critic.values[0], 1.0)
+                actor_critic.credit(team.actors.memories[row], worth - critic.values[0], 1.0)

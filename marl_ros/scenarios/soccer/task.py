@@ -115,6 +115,9 @@ class Soccer(Task[SoccerSettings]):
         """A user's learner chooses roles too."""
         return OnRoles if ":" in self.settings.learner else super().learner_class()
 
+    def uses_spec(self) -> bool:
+        return False
+
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
         """The figures of each kind of game that was played."""
         figures: dict[str, float | None] = {"success_rate": float(outcomes["success"].mean())}

@@ -15,7 +15,7 @@ FAR = -2 + 1.4j
 
 
 @pytest.fixture(scope="module")
-def plants():
+def simulators():
     task = load_task("soccer", ["players=1"])
     worlds = task.world(), task.world()
     with closing(open_simulator(task, worlds[1], "pybullet")) as bullet:
@@ -59,32 +59,32 @@ def follow(world, simulator, steps, ball, rolling=0j, player=FAR, other=-FAR, dr
         ),
     ],
 )
-def test_the_fast_model_follows_pybullet(plants, scene, metres):
+def test_the_fast_model_follows_pybullet(simulators, scene, metres):
     """The model's wheels slip at random, so it is its mean path that should agree."""
-    model = np.mean([follow(*plants[0], **scene) for _ in range(50)], axis=0)
-    bullet = follow(*plants[1], **scene)
+    model = np.mean([follow(*simulators[0], **scene) for _ in range(50)], axis=0)
+    bullet = follow(*simulators[1], **scene)
     assert np.abs(bullet[-1] - bullet[0]).max() > 0.1
     assert np.abs(model - bullet).max() < metres
 
 
 @pytest.mark.parametrize(("player", "other"), [(0, 0.4), (2.2 + 1j, -FAR)], ids=["rival", "wall"])
-def test_a_ball_that_is_pushed_into_something_squeezes_out_sideways(plants, player, other):
+def test_a_ball_that_is_pushed_into_something_squeezes_out_sideways(simulators, player, other):
     scene = {"ball": player + TOUCH, "player": player, "other": other, "drive": (0.25, 0)}
-    model, bullet = (follow(*pair, 9, **scene)[:, 0] - player for pair in plants)
+    model, bullet = (follow(*pair, 9, **scene)[:, 0] - player for pair in simulators)
     assert np.abs(model.real - bullet.real).max() < 0.04
     assert 0.02 < abs(model[-1].imag) < 0.3
     assert 0.02 < abs(bullet[-1].imag) < 0.3
 
 
 @pytest.mark.parametrize(("across", "scores"), [(0.3, True), (0.5, False)])
-def test_only_a_shot_between_the_posts_crosses_the_line(plants, across, scores):
-    for world, simulator in plants:
+def test_only_a_shot_between_the_posts_crosses_the_line(simulators, across, scores):
+    for world, simulator in simulators:
         ball = follow(world, simulator, 10, complex(1.5, across), complex(SHOT_SPEED))[:, 0]
         assert (ball.real.max() > world.game.pitch.half_length) == scores
 
 
-def test_filming_changes_nothing(plants):
-    world, simulator = plants[1]
+def test_filming_changes_nothing(simulators):
+    world, simulator = simulators[1]
     scene = {"ball": 0.6, "rolling": -1 + 0.1j, "player": 0, "other": 0.3, "drive": (0.3, 1)}
     unseen = follow(world, simulator, 6, **scene)
     filmed = SimpleNamespace(
@@ -93,8 +93,8 @@ def test_filming_changes_nothing(plants):
     np.testing.assert_array_equal(follow(world, filmed, 6, **scene), unseen)
 
 
-def test_a_run_is_the_same_whatever_came_before(plants):
+def test_a_run_is_the_same_whatever_came_before(simulators):
     scene = {"steps": 12, "ball": 0.6, "rolling": -1 + 0.1j, "player": 0, "drive": (0.3, 1)}
-    first = follow(*plants[1], **scene)
-    follow(*plants[1], 9, TOUCH, player=0, other=0.25, drive=(1, 0))
-    np.testing.assert_allclose(follow(*plants[1], **scene), first, atol=1e-9)
+    first = follow(*simulators[1], **scene)
+    follow(*simulators[1], 9, TOUCH, player=0, other=0.25, drive=(1, 0))
+    np.testing.assert_allclose(follow(*simulators[1], **scene), first, atol=1e-9)

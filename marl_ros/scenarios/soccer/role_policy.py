@@ -1,4 +1,4 @@
-"""Layer 3: soccer's situations, costs and outcomes for the UPC roles."""
+"""Layer 3, the role policy: soccer's situations, costs and outcomes for the UPC roles."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ from marl_ros.coordination import roles
 from marl_ros.coordination.agent import NOBODY, TERMINAL
 from marl_ros.learning.randomness import below
 from marl_ros.robots.plane import clamp
+from marl_ros.scenarios.soccer.features import possession_feature
 from marl_ros.scenarios.soccer.pitch import BASE, MOST_PLAYERS
-from marl_ros.scenarios.soccer.reading import possession_feature
 from marl_ros.scenarios.soccer.sight import (
     CHASER,
     KEEPAWAY,
@@ -26,7 +26,7 @@ from marl_ros.scenarios.soccer.sight import (
 SITUATIONS = MOST_PLAYERS * 4 * 2
 LEARNING, LEARNED, FIXED, RANDOM = range(4)  # how a player comes by its role
 PLAY_STEPS = 30
-MIND = record(
+LEARNER_STATE = record(
     stream=("u8", (1,)),
     method=int,
     situation=int,
@@ -36,7 +36,7 @@ MIND = record(
 )
 
 
-class Lineup(NamedTuple):
+class RolePolicy(NamedTuple):
     upc: roles.Upc
     learns: bool
     fixed: Ints  # roles by the players' numbers
@@ -45,24 +45,24 @@ class Lineup(NamedTuple):
 
 
 @kernel
-def choose_role(lineup: Lineup, row: int, sight: Record) -> int:
+def choose_role(role_policy: RolePolicy, row: int, sight: Record) -> int:
     place = place_in_team(sight)
     if sight.game == KEEPAWAY:
         return CHASER if place == 0 else SUPPORTER
     if sight.holds:
         return CHASER
-    state, estimates = lineup.learner_states[row], lineup.estimates[row]
+    state, estimates = role_policy.learner_states[row], role_policy.estimates[row]
     situation = (place * 4 + min(int(4 * possession_feature(sight)), 3)) * 2 + (sight.ball[0] > 0)
     state.situation = situation
     if state.method == FIXED:
-        return int(lineup.fixed[number(sight)])
+        return int(role_policy.fixed[number(sight)])
     if state.method == RANDOM:
         if state.memory.role[situation] == NOBODY:
             state.memory.role[situation] = below(state.stream, len(ROLES))
         return int(state.memory.role[situation])
     if state.method == LEARNED:
-        return roles.best_role(lineup.upc, estimates, situation)
-    role = roles.take_role(lineup.upc, estimates, state.memory, situation, state.stream)
+        return roles.best_role(role_policy.upc, estimates, situation)
+    role = roles.take_role(role_policy.upc, estimates, state.memory, situation, state.stream)
     roles.note(state.memory, situation, abs(sight.speed) / BASE.max_speed, clashes(sight, role))
     return role
 
@@ -77,31 +77,36 @@ def clashes(sight: Record, role: int) -> bool:
 
 
 @kernel
-def would_support(lineup: Lineup, row: int, role: int, beta: float) -> bool:
+def would_support(role_policy: RolePolicy, row: int, role: int, beta: float) -> bool:
     """Whether a player that has just chosen `role` would leave it at the holder's command."""
-    state = lineup.learner_states[row]
+    state = role_policy.learner_states[row]
     if role == SUPPORTER or state.method == FIXED or state.method == RANDOM:
         return role != KEEPER
-    return roles.regret(lineup.upc, lineup.estimates[row], state.situation, SUPPORTER) <= beta
+    return (
+        roles.regret(role_policy.upc, role_policy.estimates[row], state.situation, SUPPORTER)
+        <= beta
+    )
 
 
 @kernel
-def begin_play(lineup: Lineup, row: int) -> None:
-    state = lineup.learner_states[row]
+def begin_play(role_policy: RolePolicy, row: int) -> None:
+    state = role_policy.learner_states[row]
     state.age, state.gain = 0, 0.0
     roles.open_play(state.memory)
 
 
 @kernel
-def judge_play(lineup: Lineup, row: int, percept: Record, error: float) -> None:
+def judge_play(role_policy: RolePolicy, row: int, percept: Record, error: float) -> None:
     """A play's utility is what the team gains in it by the critic, which is its TD errors' sum.
 
     It is a success if no goal is conceded.
     """
-    state = lineup.learner_states[row]
+    state = role_policy.learner_states[row]
     state.age, state.gain = state.age + 1, state.gain + error
     if state.method == LEARNING and (state.age > PLAY_STEPS or percept.phase >= TERMINAL):
-        if lineup.learns:
+        if role_policy.learns:
             utility, success = 0.5 + 0.5 * clamp(state.gain, 1.0), percept.reward >= 0
-            roles.close_play(lineup.upc, lineup.estimates[row], state.memory, utility, success)
-        begin_play(lineup, row)
+            roles.close_play(
+                role_policy.upc, role_policy.estimates[row], state.memory, utility, success
+            )
+        begin_play(role_policy, row)

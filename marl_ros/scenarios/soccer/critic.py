@@ -9,8 +9,7 @@ from marl_ros.coordination.agent import TERMINAL
 from marl_ros.learning import td
 from marl_ros.learning.tiles import encode, read_values
 from marl_ros.robots.plane import length, point, scaled
-from marl_ros.scenarios.soccer.pitch import SHOT_SPEED, Pitch, inside
-from marl_ros.scenarios.soccer.reading import (
+from marl_ros.scenarios.soccer.features import (
     lane_feature,
     opening,
     possession_feature,
@@ -18,6 +17,7 @@ from marl_ros.scenarios.soccer.reading import (
     time_feature,
     turn_share,
 )
+from marl_ros.scenarios.soccer.pitch import SHOT_SPEED, Pitch, inside
 from marl_ros.scenarios.soccer.sight import lane_past, mates, nearest_to, rivals, same_scene
 
 FEATURES = (
@@ -54,7 +54,7 @@ class Critics(NamedTuple):
 def assess(
     critics: Critics, row: int, layer: int, pitch: Pitch, percept: Record, learns: bool
 ) -> float:
-    """Leave the state's value in the mind, and learn from the step to it. Returns δ."""
+    """Leave the state's value in `values`, and learn from the step to it. Returns δ."""
     rule, state, table = (
         critics.rule,
         critics.learner_states[row, layer],

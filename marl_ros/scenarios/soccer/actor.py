@@ -1,4 +1,4 @@
-"""Layer 2: how a player rates its options, with the ball and without.
+"""Layer 2, the actor: a player's preferences for its options, with the ball and without.
 
 An option's features are those of its target, so one table rates a pass to any team-mate in a team
 of any size. There are two tables. The first is learned in keepaway. The second is learned in play,
@@ -13,10 +13,8 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.tiles import encode
 from marl_ros.robots.plane import length, point, seen_along, square, unit
-from marl_ros.scenarios.soccer import menus
-from marl_ros.scenarios.soccer.options import CARRY, PASS_ON
-from marl_ros.scenarios.soccer.pitch import Pitch
-from marl_ros.scenarios.soccer.reading import (
+from marl_ros.scenarios.soccer import actor_critic
+from marl_ros.scenarios.soccer.features import (
     TURN_TIME,
     lane_feature,
     opening,
@@ -25,6 +23,8 @@ from marl_ros.scenarios.soccer.reading import (
     time_feature,
     turn_share,
 )
+from marl_ros.scenarios.soccer.options import CARRY, PASS_ON
+from marl_ros.scenarios.soccer.pitch import Pitch
 from marl_ros.scenarios.soccer.sight import (
     CHASER,
     KEEPAWAY,
@@ -63,8 +63,8 @@ USUAL, STRIDE, SPACING, COVER, AIM, INTENT = range(13, len(FEATURES))
 KEEPING, SCORING = range(2)  # the tables
 
 
-class Choices(NamedTuple):
-    actor: menus.Actor
+class Actors(NamedTuple):
+    rule: actor_critic.Actor
     play_tilings: Records
     place_tilings: Records
     memories: Records
@@ -80,14 +80,14 @@ def layer_of(sight: Record) -> int:
 
 @kernel
 def rate(
-    choices: Choices, row: int, pitch: Pitch, sight: Record, player: int, own: Record, menu: Record
+    actors: Actors, row: int, pitch: Pitch, sight: Record, player: int, own: Record, menu: Record
 ) -> None:
     """Write the tiles and the preference of each option that `player` has.
 
     If that is another player, this one holds the ball, and alone knows its `own` option.
     """
-    features, ball, layer = choices.features[row], point(sight.ball), layer_of(sight)
-    tilings = choices.play_tilings if menu.kinds[0] >= CARRY else choices.place_tilings
+    features, ball, layer = actors.features[row], point(sight.ball), layer_of(sight)
+    tilings = actors.play_tilings if menu.kinds[0] >= CARRY else actors.place_tilings
     rival = sight.rivals[nearest_to(sight.rivals, rivals(sight), ball)]
     tackle = soonest(sight.rivals, rivals(sight), ball)
     course, features[INTENT] = unit(point(sight.rolling)), 0
@@ -102,7 +102,7 @@ def rate(
     features[BALL_X] = 0.5 + 0.5 * ball.real / pitch.half_length
     menu.tilings = len(tilings)
     for k in range(menu.options):
-        option = choices.options[row, k]
+        option = actors.options[row, k]
         target = option.target + ball if option.kind == CHASER else option.target
         turn = turn_share(sight.mates[player], target)
         delay = TURN_TIME * turn if option.kind >= CARRY else 0.0
@@ -116,7 +116,7 @@ def rate(
         features[SAFETY] = 0  # a pass is rated by keepaway's table first, which gives it this
         for table in range(KEEPING if option.kind == PASS_ON else layer, layer + 1):
             encode(tilings, features, menu.tiles[k, : len(tilings)])
-            menu.preferences[k] = menus.preference(choices.tables[row, table], menu, k)
+            menu.preferences[k] = actor_critic.preference(actors.tables[row, table], menu, k)
             features[SAFETY] = 0.5 + menu.preferences[k] / 12
 
 

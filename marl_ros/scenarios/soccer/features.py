@@ -1,4 +1,4 @@
-"""Reading the game: who could be where how soon, and how clear a shot is, as features in [0, 1]."""
+"""Features in [0, 1] that actor and critic share: times to reach a point, and clear lanes."""
 
 import math
 
