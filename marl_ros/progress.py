@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from marl_ros.compiling import is_compiling
+
 
 @contextmanager
 def progress_bar(
@@ -19,6 +21,9 @@ def progress_bar(
         TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}")
     )
     columns = next(texts), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), next(texts)
-    with Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=4) as bar:
+    hidden = not is_compiling()  # it would draw over a debugger's prompt
+    with Progress(
+        *columns, console=console, redirect_stdout=False, refresh_per_second=4, disable=hidden
+    ) as bar:
         row = bar.add_task(title, total=total, note=note)
         yield lambda done, note: bar.update(row, completed=done, note=note)

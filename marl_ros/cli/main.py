@@ -5,6 +5,7 @@ import sys
 import typer
 
 from marl_ros.cli import author, game, hardware, run, show, sweep, train
+from marl_ros.cli.explain import explain
 from marl_ros.cli.reproduce import reproduce
 from marl_ros.errors import InputError
 
@@ -21,6 +22,7 @@ app.command()(run.run)
 app.command()(hardware.doctor)
 app.command()(hardware.calibrate)
 app.command()(hardware.guard)
+app.command()(explain)
 app.command()(show.plot)
 app.command()(show.render)
 app.command()(show.graph)

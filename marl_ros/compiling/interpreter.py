@@ -22,7 +22,7 @@ def interpreted(value: Any) -> Any:
     """The same arrays, with records whose fields are attributes, as they are in compiled code."""
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(interpreted, value))
-    has_fields = isinstance(value, np.ndarray) and value.dtype.names
+    has_fields = type(value) in (np.ndarray, np.recarray) and value.dtype.names
     return value.view(_with_attributes(value.dtype), _Records) if has_fields else value
 
 

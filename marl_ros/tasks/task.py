@@ -156,6 +156,7 @@ class Task(ABC, Generic[OwnSettings]):
 
     agents: Sequence[str]  # their names, which are valid in ROS
     spec: AgentSpec
+    action_names: Sequence[str] = ()  # for `explain`, which otherwise shows their numbers
     period: float  # seconds in a step
 
     def __init__(self, settings: OwnSettings) -> None:
@@ -168,6 +169,10 @@ class Task(ABC, Generic[OwnSettings]):
     def learner_class(self) -> type[Learner]:
         """The class that the `learner` setting names."""
         return learner_class(self.settings.learner, self.learners)
+
+    def uses_spec(self) -> bool:
+        """Whether the learner takes the features and actions of `spec`, and not its own."""
+        return True
 
     def real_world(self) -> World:
         """A new world for real robots, whose safety filter may have to allow for more."""

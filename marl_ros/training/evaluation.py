@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from marl_ros.arrays import Records
-from marl_ros.compiling import bound
+from marl_ros.compiling import bound, is_compiling
 from marl_ros.coordination.agent import TERMINAL
 from marl_ros.errors import InputError
 from marl_ros.physics.simulator import Simulator
@@ -91,9 +91,9 @@ def evaluate(task: Task[Any], policy: Policy, episodes: int, **options: Any) -> 
 
 
 def final_figures(task: Task[Any], trained: Checkpoint) -> dict[str, Any]:
-    """Those of `eval --backend model`, from fewer episodes if they are very long."""
+    """Those of `eval --backend model`, from fewer episodes if they are long or uncompiled."""
     playing = rollout(task, trained, 0)
     outcomes = np.zeros(FINAL_EPISODES, playing.runner.world.outcome.dtype)
-    steps = FINAL_AGENT_STEPS // len(task.agents)
+    steps = FINAL_AGENT_STEPS // len(task.agents) if is_compiling() else 1
     played = bound(loop.play, playing, outcomes)(0, 0, False, FINAL_EPISODES, steps)
     return {"evaluated_episodes": played, **task.summarise(outcomes[:played])}

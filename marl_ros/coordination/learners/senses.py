@@ -30,6 +30,11 @@ def silence(spec: AgentSpec) -> Records:
     return np.zeros(spec.parent_ports, command)
 
 
+def heard_context(spec: AgentSpec, inbox: Records) -> Records:
+    """The commands that a body is shown: those in `inbox`, if the learner's carry a context."""
+    return inbox if "context" in (inbox.dtype.names or ()) else silence(spec)
+
+
 def blank_learner_states(
     spec: AgentSpec, agents: Sequence[int], seed: int, tilings: int, choices: int, **more: Any
 ) -> Records:

@@ -14,7 +14,7 @@ from marl_ros.arrays import Floats
 from marl_ros.compiling import uncompiled
 from marl_ros.compiling.interpreter import interpreted
 from marl_ros.coordination.agent import NOBODY, Learner, Mailboxes
-from marl_ros.coordination.learners.senses import silence
+from marl_ros.coordination.learners.senses import heard_context
 from marl_ros.coordination.scheduler import DeadlineScheduler, Scheduler
 from marl_ros.errors import InputError, suggest
 from marl_ros.ros.drivers.driver import choose_driver
@@ -67,14 +67,12 @@ class _Turns:
 
     def __init__(self, agent: OutsideAgent, learner: Learner) -> None:
         self._agent, self._spec, self._body = agent, learner.spec, interpreted(learner.spec.body)
-        has_context = "context" in (learner.command.names or ())
-        self._silence = None if has_context else interpreted(silence(learner.spec))
 
     def sweep(self, mailboxes: Mailboxes, row: int, sweep: int) -> None:
         if sweep > 0:
             return
         percept, decision, spec = mailboxes.percepts[row], mailboxes.decisions[row], self._spec
-        commands = mailboxes.commands_in[row] if self._silence is None else self._silence
+        commands = interpreted(heard_context(spec, mailboxes.commands_in[row]))
         features = np.zeros(len(spec.features), np.float32)
         self._body.describe(percept.sight, commands, features)
         action = index(self._agent.act(features.clip(0, 1), percept.reward, int(percept.phase)))

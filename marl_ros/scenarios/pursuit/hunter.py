@@ -6,6 +6,7 @@ from marl_ros.arrays import Floats, Record, Records, record
 from marl_ros.compiling import kernels
 
 MOVES = ((0, 0), (1, 0), (0, 1), (-1, 0), (0, -1))
+MOVE_NAMES = ("stay", "east", "north", "west", "south")
 # Offsets in cells. What cannot be seen is at (0, 0), where nothing is until the hunt is over.
 SIGHT = record(prey=(float, (2,)), prey_from_partner=(float, (2,)))
 FEATURES = ("prey_x", "prey_y", "partner_x", "partner_y", "told")

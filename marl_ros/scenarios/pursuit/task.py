@@ -12,7 +12,7 @@ from marl_ros.files import shipped
 from marl_ros.scenarios.pursuit.board import Board
 from marl_ros.scenarios.pursuit.grid import OUTCOME
 from marl_ros.scenarios.pursuit.hunt import Hunt
-from marl_ros.scenarios.pursuit.hunter import FEATURES, MOVES, SIGHT, Hunter
+from marl_ros.scenarios.pursuit.hunter import FEATURES, MOVE_NAMES, MOVES, SIGHT, Hunter
 from marl_ros.tasks.task import Task, TaskSettings
 
 
@@ -45,6 +45,7 @@ class GridTask(Task[OwnSettings]):
     def __init__(self, settings: OwnSettings, hunters: int, prey: int, body: Hunter) -> None:
         super().__init__(settings)
         self.agents, self.prey = [f"hunter_{k}" for k in range(hunters)], prey
+        self.action_names = MOVE_NAMES[body.first_move :]
         actions = len(MOVES) - body.first_move
         self.spec = AgentSpec(body, SIGHT, FEATURES, actions, control_size=2, context_size=1)
 
