@@ -21,8 +21,6 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from geometry_msgs.msg import Point, Pose, PoseStamped
-from nav_msgs.msg import Path as Route
 from std_msgs.msg import Float64MultiArray
 from visualization_msgs.msg import MarkerArray
 
@@ -32,6 +30,7 @@ from emulators import hosts, teams
 from emulators.mechanics import JOINTS, LIMITS
 from emulators.rig import Rig, until
 
+from marl_ros.client import Arm, Formation
 from marl_ros.compiling import bound
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.network import confine_to_localhost
@@ -71,14 +70,16 @@ def reach(options):
     for driver in (name for name in options.drivers if name != "diff_drive"):
         with bench() as rig:
             arm, words = teams.emulate_arm(rig, driver)
-            team, misses, seconds = rig.start_team(*words), [], []
+            rig.start_team(*words)
+            misses, seconds = [], []
+            user, faults = rig.client(Arm), 0
             for episode in range(options.goals):
                 draw(options.seed, episode, False)
                 goal = world.state["goal"][0].copy()
-                answer = rig.insist(team, "the goal (", partial(rig.reach, *goal))
                 began = time.monotonic()
-                if "going to" in answer:
-                    team.says("holding")
+                if "/enable" in user.move_to(goal).reason:
+                    faults += 1
+                    until(lambda: rig.enable().success, "the fault to clear")
                 seconds.append(time.monotonic() - began)
                 world.sensed[:] = arm.state(after=0.3)[:5]
                 misses.append(np.linalg.norm(tip() - goal))
@@ -88,6 +89,7 @@ def reach(options):
                 "within 1 cm": np.mean(np.less(misses, 0.01)),
                 "median mm": 1000 * np.median(misses),
                 "median s": np.median(seconds),
+                "faults": faults,
                 "breaches": breaches(arm),
             }
 
@@ -108,18 +110,18 @@ def drive(rig, team, floors, during=lambda: None):
             marks.append((steps[-1], [complex(spot.x, spot.y) for spot in spots]))
 
     rig.node.create_subscription(MarkerArray, "/formation/markers", mark, qos.SENSOR)
-    poses = [PoseStamped(pose=Pose(position=Point(x=x, y=y))) for x, y in ROUTE]
+    user = rig.client(Formation)
     began = time.monotonic()
-    rig.insist(team, "going to", lambda: rig.publish("/formation/route", Route(poses=poses)))
+    ending = user.follow(ROUTE, wait=False)
     during()
-    ending = team.says("holding")
+    ending.wait()
     times, spots = map(np.array, zip(*marks, strict=True))
     under_way = np.abs(spots[:, 0] - complex(*teams.STARTS["robot_0"][:2])) > 0.02
     tracks = teams.trails(floors, began).values()
     truth = np.transpose([np.interp(times, *track) for track in tracks])
     errors = np.abs(truth - spots)[under_way]
     return {
-        "arrived": "in formation" in ending,
+        "arrived": ending.succeeded,
         "seconds": time.monotonic() - began,
         "mean error cm": 100 * errors.mean(),
         "worst cm": 100 * errors.max(),
@@ -156,8 +158,8 @@ def network(options):
 
 
 def _on_hosts(rig, lan, fault):
-    """A fault cuts off the last host, or kills its agent, for five seconds."""
-    words, floors, figures = teams.formation(rig), [], {"to rest s": None}
+    """A fault cuts off the last host, or kills its agent, for five seconds. It may resume."""
+    words, floors, figures = teams.formation(rig, resume_within=600), [], {"to rest s": None}
     for host, name in enumerate(teams.STARTS):
         floors.append(teams.emulate_bases(rig, robots=[name], inside=lan.inside(host)))
         rig.start("guard", words[0], name, inside=lan.inside(host))
@@ -201,24 +203,23 @@ def _stops(rig, driver, trials):
         others = ",".join(JOINTS[:4])
     running = {"an agent": rig.start("run", *words, "--agents", last)}
     running["the supervisor"] = rig.start_team(*words, "--agents", others)
+    user = rig.client(Formation if driver == "diff_drive" else Arm)
 
     def set_off():
-        team = running["the supervisor"]
         rig.enable(False)
-        rig.enable()
+        until(lambda: rig.enable().success, "the fault to clear")
         if driver == "diff_drive":
             x = robot.state()["robot_0"][0]
-            rig.insist(team, "going to", lambda: rig.travel(x + 2.0, 0.0))
+            user.move_to((x + 2.0, 0.0), wait=False)
             until(lambda: robot.state()["robot_0"][3] > 0.1, "cruising speed")
         else:
-            rig.insist(team, "going to", lambda: rig.reach(*ARM_GOALS[robot.state()[0] < 0]))
+            user.move_to(ARM_GOALS[robot.state()[0] < 0], wait=False)
             teams.await_motion(robot, by=0.15)
         time.sleep(np.random.uniform(0, 0.1))
 
     def restart(who):
         if who == "an agent":
             running[who] = rig.start("run", *words, "--agents", last)
-            running["the supervisor"].says("ready")
         else:
             running[who] = rig.start_team(*words, "--agents", others)
 

@@ -6,12 +6,12 @@ import sys
 import time
 from pathlib import Path
 
-from marl_ros.ros.nodes.hardware_supervisor import HardwareSupervisor
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.cli.main import main
 from marl_ros.ros.drivers.ros2_control.driver import RealArm
+from marl_ros.ros.nodes.supervisor import SupervisorNode
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY
 from marl_ros.ros.transport import qos
 
@@ -21,7 +21,7 @@ def traced(*words):
     read, times = RealArm.read, []
 
     def noting(arm):
-        times.append([time.monotonic(), arm._sensed_at])
+        times.append([time.monotonic(), arm._arm.sensed_at])
         read(arm)
 
     RealArm.read, sys.argv[1:] = noting, ["run", *words]
@@ -33,7 +33,7 @@ def traced(*words):
 
 def hurried(steps):
     """`marl-ros run` on an arm that is at once where it is sent, printing its memory ten times."""
-    build, steps, reports = HardwareSupervisor.__init__, int(steps), [0]
+    build, steps, reports = SupervisorNode.__init__, int(steps), [0]
 
     def with_an_arm(node, *arguments, **options):
         build(node, *arguments, **options)
@@ -43,9 +43,10 @@ def hurried(steps):
         def follow(trajectory):
             state.position = trajectory.points[-1].positions
 
-        def step_again(*_):
-            if not node._trouble:
-                node._due = 0
+        def step_again(**_):
+            if not node.run.team.trouble:
+                node.run.enable()
+                node.pace._due = 0
                 publisher.publish(state)
             if node.statistics.steps >= (reports[-1] + 1) * steps / 10:
                 reports.append(reports[-1] + 1)
@@ -59,9 +60,9 @@ def hurried(steps):
 
         node.create_subscription(JointTrajectory, TRAJECTORY, follow, qos.RELIABLE)
         node.create_timer(0.1, lambda: publisher.publish(state))
-        node.display.draw, node.switch.why_off = step_again, None
+        node._draw = step_again
 
-    HardwareSupervisor.__init__, out, sys.stdout = with_an_arm, sys.stdout, sys.stderr
+    SupervisorNode.__init__, out, sys.stdout = with_an_arm, sys.stdout, sys.stderr
     sys.argv[1:] = ["run", "arm", "--driver", "ros2_control", "--learn", "--steps", str(steps)]
     sys.argv += ["--set", "hardware.exploration=0.05"]
     main()

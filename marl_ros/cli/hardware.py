@@ -2,7 +2,9 @@
 
 import select
 import sys
+import time
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,6 +26,7 @@ def doctor(
     changes: options.Changes = None,
     robots: options.Robots = None,
     shape: options.Shape = None,
+    map: options.Map = None,
     urdf: options.Urdf = None,
     tip: options.Tip = None,
     as_json: Json = False,
@@ -53,6 +56,10 @@ def calibrate(
     changes: options.Changes = None,
     urdf: options.Urdf = None,
     tip: options.Tip = None,
+    restore: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Put back the calibration that an earlier one replaced."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find the range of each joint of a Feetech arm as you move it, and store it in the servos."""
@@ -83,9 +90,13 @@ def calibrate(
             ask("")
         return pressed
 
+    backup = restore or Path(time.strftime("calibration-before-%Y%m%d-%H%M%S.yaml"))
     with closing(Bus(task.settings.hardware.port)) as bus:
-        rows = calibration.calibrate(bus, joints, ask, done)
-    report_table({"port": bus.port}, rows, as_json)
+        if restore:
+            rows = calibration.restore(bus, joints, ask, backup)
+        else:
+            rows = calibration.calibrate(bus, joints, ask, done, backup)
+    report_table({"port": bus.port, "backup": str(backup)}, rows, as_json)
 
 
 def guard(
@@ -99,8 +110,7 @@ def guard(
 ) -> None:
     """Run on a mobile robot: limit its commands, and stop it when they cease."""
     need_ros("guard")
-    from marl_ros.ros.bringup.launch_plan import plan_guards
-    from marl_ros.ros.bringup.running import run_composed
-    from marl_ros.training.runs import open_scenario
+    from marl_ros.ros.drivers.diff_drive.guard import run_guards
+    from marl_ros.ros.drivers.diff_drive.guard_settings import guard_settings
 
-    run_composed(plan_guards(open_scenario(scenario, options.all_changes(context))[0], names))
+    run_guards(guard_settings(scenario, options.all_changes(context), names), names)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Bool
@@ -125,7 +126,10 @@ class Connection:
             f"marl_ros_client_{os.getpid()}", context=context, start_parameter_services=False
         )
         self._enable = self.node.create_client(SetBool, ENABLE)
-        self._publishers[ESTOP] = self.node.create_publisher(Bool, ESTOP, qos.RELIABLE)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # it need not match all QoS
+        self._publishers[ESTOP] = self.node.create_publisher(
+            Bool, ESTOP, qos.RELIABLE, event_callbacks=quiet
+        )
         executor = SingleThreadedExecutor(context=context)
         executor.add_node(self.node)
 

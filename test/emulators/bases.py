@@ -1,12 +1,9 @@
 """Differential-drive bases, after each maker's node, and a motion capture system that sees them."""
 
 import argparse
-import cmath
 import math
 import random
 import time
-from collections import deque
-from typing import NamedTuple
 
 import rclpy
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
@@ -14,44 +11,17 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
+from emulators.chassis import KINDS, MOCAP_NOISE, Chassis
 from emulators.device import spin, take_orders, tell
 
 TICK = 0.01  # s
-DELAY = 0.02  # s from a command to the wheels
-WHEEL_ERROR = 0.001  # the most that a wheel's radius differs from what its odometry assumes
-MOCAP_NOISE = 0.0003  # m, and rad
 
 
-class Kind(NamedTuple):
-    track: float
-    max_speed: float
-    acceleration: float
-    timeout: float
-    odometry_ticks: int
-    prefix: str = ""
-
-
-KINDS = {
-    "turtlebot3": Kind(0.160, 0.22, 2.0, math.inf, 5),
-    "turtlebot4": Kind(0.233, 0.306, 0.9, 0.5, 5),
-    "diff_drive_controller": Kind(0.160, 0.22, 2.0, 0.5, 2, "diff_drive_controller/"),
-}
-
-
-def moved(pose, left, right, track):
-    where, yaw = pose
-    turn = (right - left) / track
-    return where + cmath.rect((left + right) / 2, yaw + turn / 2), yaw + turn
-
-
-class Base(Node):
+class Base(Node, Chassis):
     def __init__(self, name, start, options):
         super().__init__(options.kind, namespace=name)
-        self.name, self.options, self.kind = name, options, KINDS[options.kind]
-        self.pose, self.odometry = (complex(*start[:2]), start[2]), (0j, 0.0)
-        self.wheels, self.commands, self.sighting = [0.0, 0.0], deque([(0.0, 0.0, 0.0)]), None
-        chance = random.Random(name)
-        self.radii = [1 + chance.uniform(-WHEEL_ERROR, WHEEL_ERROR) for _ in range(2)]
+        Chassis.__init__(self, name, start, options.kind)
+        self.name, self.options, self.sighting = name, options, None
         prefix, kind = self.kind.prefix, Twist if options.twist else TwistStamped
         profile = qos_profile_sensor_data if options.kind == "turtlebot4" else 10
         self.create_subscription(kind, f"{prefix}cmd_vel", self.on_command, 10)
@@ -64,37 +34,19 @@ class Base(Node):
         twist, age = getattr(message, "twist", message), 0.0
         speed, turn = twist.linear.x, twist.angular.z
         tell(robot=self.name, command=[speed, turn])
-        if self.options.kind == "turtlebot3":
-            speed, turn = int(speed * 100) / 100, int(turn * 100) / 100
-        elif self.options.kind == "turtlebot4":
-            speed = max(speed, 0.0)
-        elif stamp := message.header.stamp.sec + message.header.stamp.nanosec / 1e9:
-            age = time.time() - stamp
+        stamp = getattr(getattr(message, "header", None), "stamp", None)
+        if self.make == "diff_drive_controller" and stamp and (stamp.sec or stamp.nanosec):
+            age = time.time() - stamp.sec - stamp.nanosec / 1e9
         if age < self.kind.timeout:
-            self.commands.append((time.monotonic() - age, speed, turn))
-
-    def advance(self, now, span):
-        kind = self.kind
-        while len(self.commands) > 1 and self.commands[1][0] <= now - DELAY:
-            self.commands.popleft()
-        sent, speed, turn = self.commands[0]
-        for side, sign in enumerate((-1, 1)):
-            wanted = speed + sign * turn * kind.track / 2 if now - sent < kind.timeout else 0.0
-            change = min(max(wanted, -kind.max_speed), kind.max_speed) - self.wheels[side]
-            self.wheels[side] += min(
-                max(change, -kind.acceleration * span), kind.acceleration * span
-            )
-        left, right = (wheel * span for wheel in self.wheels)
-        self.odometry = moved(self.odometry, left, right, kind.track)
-        self.pose = moved(self.pose, left * self.radii[0], right * self.radii[1], kind.track)
+            self.command(time.monotonic() - age, speed, turn)
 
     def report_odometry(self):
-        message, (where, yaw), (left, right) = Odometry(), self.odometry, self.wheels
+        message, (where, yaw) = Odometry(), self.odometry
         message.header.stamp, message.header.frame_id = self.get_clock().now().to_msg(), "odom"
         pose, twist = message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = where.real, where.imag
         pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
-        twist.linear.x, twist.angular.z = (left + right) / 2, (right - left) / self.kind.track
+        twist.linear.x, twist.angular.z = self.velocity()
         self.odom.publish(message)
 
     def report_sighting(self, hidden):
@@ -110,13 +62,11 @@ class Base(Node):
             position.y, orientation.z = y, math.sin(yaw / 2)
         self.mocap.publish(message)
 
-    def truth(self):
-        return [self.pose[0].real, self.pose[0].imag, self.pose[1], *self.wheels]
-
 
 class Floor:
     mute = ()  # robots whose odometry stops, and whose markers are hidden
     rebooted = ()  # robots whose odometry goes back to zero
+    held = ()  # robots whose wheels cannot turn
 
     def __init__(self, options):
         self.bases, self.now, self.ticks = [], time.monotonic(), 0
@@ -128,6 +78,7 @@ class Floor:
     def tick(self):
         span, self.now, self.ticks = time.monotonic() - self.now, time.monotonic(), self.ticks + 1
         for number, base in enumerate(self.bases):
+            base.held = base.name in self.held
             base.advance(self.now, span)
             if base.name in self.rebooted:
                 base.odometry, self.rebooted = (0j, 0.0), ()

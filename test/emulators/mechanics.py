@@ -24,6 +24,7 @@ LINKS = [(0.028 + 0.11257j, 0.103), (0.1349 + 0.0052j, 0.104), (0.1592 - 0.0079j
 class Mechanics:
     def __init__(self, now):
         self.angles = [0.1, -0.2, 0.3, 0.2, 0.0, 0.5]
+        self.jammed, self.stiffness = (), [STIFFNESS] * len(JOINTS)
         self._setpoints, self._now = deque([(now, [None] * len(JOINTS))]), now
 
     def counts(self):
@@ -42,7 +43,12 @@ class Mechanics:
             sum(9.81 * LINKS[k][1] * (middles[k] - places[j]) for k in range(j, 3))
             for j in range(3)
         ]
-        return [0.0, *(torque / STIFFNESS for torque in torques), 0.0, 0.0]
+        return [
+            0.0,
+            *(torque / self.stiffness[j + 1] for j, torque in enumerate(torques)),
+            0.0,
+            0.0,
+        ]
 
     def advance(self, now, setpoints):
         """A joint whose setpoint is None has no torque, and its gearbox holds it."""
@@ -51,6 +57,33 @@ class Mechanics:
         while len(self._setpoints) > 1 and self._setpoints[1][0] <= now - DELAY * 0.9:
             self._setpoints.popleft()
         for j, (setpoint, sag) in enumerate(zip(self._setpoints[0][1], self.sag(), strict=True)):
-            if setpoint is not None and abs(error := setpoint + sag - self.angles[j]) > COUNT:
+            if setpoint is None or j in self.jammed:
+                continue
+            if abs(error := setpoint + sag - self.angles[j]) > COUNT:
                 change = error * (1 - math.exp(-span / SETTLING))
                 self.angles[j] += min(max(change, -TOP_SPEED * span), TOP_SPEED * span)
+
+
+class Interpolator:
+    """A joint trajectory controller's setpoints, along straight lines between its points."""
+
+    def __init__(self, arm):
+        self._arm, self._points = arm, []
+        self.setpoints = [angle - sag for angle, sag in zip(arm.angles, arm.sag(), strict=True)]
+
+    def follow(self, now, points, joints):
+        """`points` are times and setpoints. The way to the first starts at the measured joints."""
+        counts = self._arm.counts()
+        start = [counts[j] * COUNT if j in joints else old for j, old in enumerate(self.setpoints)]
+        self._points = [(now, start), *points]
+
+    def sample(self, now):
+        points = self._points
+        while len(points) > 1 and points[1][0] <= now:
+            self.setpoints = points[1][1]
+            del points[0]
+        if len(points) > 1:
+            (begin, start), (finish, end) = points[:2]
+            share = (now - begin) / (finish - begin)
+            self.setpoints = [a + share * (b - a) for a, b in zip(start, end, strict=True)]
+        return self.setpoints

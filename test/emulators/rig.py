@@ -11,7 +11,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import rclpy
-from geometry_msgs.msg import Point, PointStamped, PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -160,7 +159,8 @@ class Rig(ExitStack):
         """`marl-ros run` on real robots, once it is ready and has been enabled."""
         team = self.start("run", *words)
         team.says("ready")
-        self.enable()
+        answer = self.enable()
+        assert answer.success, answer.message
         return team
 
     def _own(self, kind, *command):
@@ -182,45 +182,14 @@ class Rig(ExitStack):
         until(lambda: publisher.get_subscription_count() >= listeners, f"a listener to {topic}")
         publisher.publish(message)
 
-    def insist(self, process, text, act):
-        """Act until the process says so, since DDS drops what is sent before two ends have met."""
-        for _ in range(20):
-            act()
-            try:
-                return process.says(text, patience=3)
-            except TimeoutError as error:
-                failure = error
-        raise failure
-
-    def see_through(self, team, ask):
-        """Wait for the goal under way. Moves on wall time vary, so it may be asked again."""
-
-        def ended():
-            last = [line for line in team.log if "going to" in line or "; holding" in line][-1]
-            return "; holding" in last and last
-
-        for _ in range(3):
-            ending = until(ended, "the goal's end")
-            if "reached the goal" in ending or "in formation" in ending:
-                return
-            self.insist(team, "going to", ask)
-        raise AssertionError(ending)
+    def client(self, kind):
+        """One of `marl_ros.client`'s."""
+        return self.enter_context(kind(patience=PATIENCE))
 
     def enable(self, on=True):
-        for _ in range(PATIENCE // 2):
-            if self._enable.wait_for_service(2):
-                answer = self._enable.call(SetBool.Request(data=on), timeout_sec=2)
-                if answer:
-                    return answer
-        raise TimeoutError("nothing answers /enable")
+        """The service's answer."""
+        until(self._enable.service_is_ready, "/enable")
+        return self._enable.call(SetBool.Request(data=on), timeout_sec=PATIENCE)
 
     def estop(self):
         self.publish("/estop", Bool(data=True))
-
-    def reach(self, x, y, z):
-        self.publish("/arm/goal", PointStamped(point=Point(x=x, y=y, z=z)))
-
-    def travel(self, x, y):
-        goal = PoseStamped()
-        goal.header.frame_id, goal.pose.position = "map", Point(x=x, y=y)
-        self.publish("/formation/goal", goal)

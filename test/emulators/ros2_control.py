@@ -6,6 +6,7 @@ import random
 import time
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
@@ -13,7 +14,7 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from emulators.device import spin, take_orders, tell
-from emulators.mechanics import COUNT, JOINTS, Mechanics
+from emulators.mechanics import COUNT, JOINTS, Interpolator, Mechanics
 
 
 def seconds(span):
@@ -26,6 +27,8 @@ class Controller(Node):
     flood = 0  # more copies of each message
     clock_offset = 0.0
     every = 1  # cycles between joint states
+    jammed = ()  # joints, by number
+    active = True  # an inactive controller keeps its topics, and ignores them
     cycles = 0
 
     def __init__(self, options):
@@ -34,8 +37,10 @@ class Controller(Node):
         self.joints = self.declare_parameter("joints", options.joints).value
         self.split, self.messages = options.split, []
         self.arm = Mechanics(time.monotonic())
-        self.setpoints = [a - sag for a, sag in zip(self.arm.angles, self.arm.sag(), strict=True)]
-        self.trajectory = []  # of (time, setpoints)
+        self.output = Interpolator(self.arm)
+        self.declare_parameter("interpolation_method", options.interpolation)
+        self.manager = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self.create_timer(1.0, self.report_activity)
         if options.forward:
             self.create_subscription(Float64MultiArray, "~/commands", self.on_positions, 10)
         else:
@@ -48,18 +53,27 @@ class Controller(Node):
     def now(self):
         return time.time() + self.clock_offset
 
+    def report_activity(self):
+        """As the controller manager does."""
+        state = KeyValue(key=f"{self.get_name()}.state", value="in" * (not self.active) + "active")
+        status = DiagnosticStatus(name="controller_manager: Controllers Activity", values=[state])
+        self.manager.publish(DiagnosticArray(status=[status]))
+
     def on_positions(self, message):
+        if not self.active:
+            return
         if len(message.data) != len(self.joints) or not all(map(math.isfinite, message.data)):
             tell(rejected=str(message.data))
         else:
-            self.setpoints = self.with_positions(self.joints, message.data)
-            tell(command=self.setpoints, angles=self.arm.angles)
+            self.output.setpoints = self.with_positions(self.joints, message.data)
+            tell(command=self.output.setpoints, angles=self.arm.angles)
 
     def on_trajectory(self, message):
         points, stamp = message.points, seconds(message.header.stamp)
         times = [(stamp or self.now()) + seconds(point.time_from_start) for point in points]
         if (
-            sorted(message.joint_names) != sorted(self.joints)
+            not self.active
+            or sorted(message.joint_names) != sorted(self.joints)
             or not points
             or any(points[-1].velocities)
             or (stamp and times[-1] < self.now())
@@ -68,27 +82,20 @@ class Controller(Node):
         ):
             tell(rejected=str(message))
             return
-        # A new trajectory starts from the measured state, not from the last setpoint.
-        measured = [self.arm.counts()[JOINTS.index(name)] * COUNT for name in self.joints]
         ends = [self.with_positions(message.joint_names, point.positions) for point in points]
-        start = self.now(), self.with_positions(self.joints, measured)
-        self.trajectory = [start, *zip(times, ends, strict=True)]
+        joints = [JOINTS.index(name) for name in self.joints]
+        self.output.follow(self.now(), list(zip(times, ends, strict=True)), joints)
         tell(command=ends[-1], angles=self.arm.angles)
 
     def with_positions(self, names, positions):
         given = dict(zip(names, positions, strict=True))
-        return [given.get(name, old) for name, old in zip(JOINTS, self.setpoints, strict=True)]
+        return [
+            given.get(name, old) for name, old in zip(JOINTS, self.output.setpoints, strict=True)
+        ]
 
     def update(self):
-        now, trajectory = self.now() + 0.01, self.trajectory  # it samples one cycle ahead
-        while len(trajectory) > 1 and trajectory[1][0] <= now:
-            self.setpoints = trajectory[1][1]
-            del trajectory[0]
-        if len(trajectory) > 1:
-            (begin, start), (finish, end) = trajectory[:2]
-            share = (now - begin) / (finish - begin)
-            self.setpoints = [a + share * (b - a) for a, b in zip(start, end, strict=True)]
-        self.arm.advance(time.monotonic(), self.setpoints)
+        self.arm.jammed = self.jammed
+        self.arm.advance(time.monotonic(), self.output.sample(self.now() + 0.01))  # a cycle ahead
         tell(state=self.arm.angles)
         if not self.frozen:
             self.messages = self.broadcast()
@@ -115,6 +122,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--namespace", default="arm")
     parser.add_argument("--joints", nargs="+", default=JOINTS[:5])
+    parser.add_argument("--interpolation", default="splines", help="only reported")
     for flag in ("--forward", "--split", "--best-effort"):
         parser.add_argument(flag, action="store_true")
     parser.add_argument("--remap", nargs="+", default=[], metavar="FROM:=TO")

@@ -64,7 +64,7 @@ def test_real_players_stop_when_the_ball_is_lost(domain, tmp_path):
     with Rig(tmp_path) as rig:
         poses = (f"{name}={json.dumps(pose)[1:-1]}" for name, pose in starts.items())
         floor = rig.emulate("bases", *poses, "--kind", "diff_drive_controller")
-        hardware = {"starts": starts, "guard": False, "timeout": 1}
+        hardware = {"starts": starts, "guard": False, "timeout": 1, "resume_within": 600}
         scenario = teams.scenario(rig, "soccer", hardware, players=1)
         words = "--driver", "diff_drive", "--policy", "blank", "--no-learn", "--episodes", 1
         team = rig.start("run", scenario, *words)

@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,18 +92,6 @@ def resolve_policy(request: Request, selection: Selection) -> Plan:
     nodes = [PlannedNode(f"{kind}agent", name, replace(shared, agent=name)) for name in agents]
     nodes += [PlannedNode(role, role, shared) for role in roles]
     return Plan(task, nodes, out)
-
-
-def plan_guards(task: Task[Any], robots: Sequence[str]) -> Plan:
-    if "diff_drive" not in task.drivers:
-        raise InputError(f"a guard is for mobile bases, and the {task.name} task drives none")
-    if unknown := [robot for robot in robots if robot not in task.agents]:
-        raise InputError(f"no robot '{unknown[0]}'; {suggest(unknown[0], task.agents)}")
-    shared = Parameters(scenario=task.settings.model_dump_json(), driver="diff_drive")
-    named = dict.fromkeys(robots)
-    return Plan(
-        task, [PlannedNode("guard", f"{r}_guard", replace(shared, agent=r)) for r in named], None
-    )
 
 
 def _share(task: Task[Any], request: Request) -> tuple[list[str], bool]:

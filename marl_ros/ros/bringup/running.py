@@ -20,7 +20,6 @@ ROLES = {
     "simulator": "marl_ros.ros.nodes.simulator:SimulatorNode",
     "supervisor": "marl_ros.ros.nodes.supervisor:SupervisorNode",
     "hardware_agent": "marl_ros.ros.nodes.hardware_agent:HardwareAgent",
-    "guard": "marl_ros.ros.drivers.diff_drive.guard:GuardNode",
     "servos": "marl_ros.ros.drivers.feetech.node:ServosNode",
 }
 

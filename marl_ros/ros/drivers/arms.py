@@ -16,6 +16,7 @@ ARM_DRIVERS = {
 
 class ArmHardware(FeetechSettings, Ros2ControlSettings):
     margin: float | None = Field(default=None, ge=0, le=1)  # m; by default 2.5% of the reach
+    braking_lead: float | None = Field(default=None, ge=0, le=1)  # see `Setpoints.release`
 
 
 class ArmTask(Protocol):

@@ -1,11 +1,12 @@
 """Checks of a live ROS graph, each with a remedy. Nothing here publishes."""
 
+import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
@@ -23,6 +24,9 @@ class Finding(NamedTuple):
     seen: str
     remedy: str | None = None  # None if all is well
 
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.seen}" + (f"; {self.remedy}" if self.remedy else "")
+
 
 class Preflight:
     def __init__(self, node: Node, period: float) -> None:
@@ -32,7 +36,7 @@ class Preflight:
         self._patience = SEEK_FOR
         self.heard: dict[str, list[Any]] = {}
         self._delays: dict[str, list[float]] = {}
-        self._arrivals: dict[str, list[float]] = {}
+        self.arrivals: dict[str, list[float]] = {}
 
     def seek(self, found: Callable[[], object]) -> None:
         began = time.monotonic()
@@ -45,7 +49,7 @@ class Preflight:
         self.seek(lambda: all(map(self.node.count_publishers, kinds)))
         faults = {topic: self._unpublished(topic, kind) for topic, kind in kinds.items()}
         for topic, kind in kinds.items():
-            self.heard[topic], self._delays[topic], self._arrivals[topic] = [], [], []
+            self.heard[topic], self._delays[topic], self.arrivals[topic] = [], [], []
             if not faults[topic]:
                 self.node.create_subscription(kind, topic, self._recorder(topic), qos.SENSOR)
         self.seek(lambda: all(self.heard[topic] or faults[topic] for topic in kinds))
@@ -68,20 +72,10 @@ class Preflight:
             return Finding(topic, fault, other_type or "remap it to a topic of the right type")
         return Finding(topic, fault, "have the robot subscribe volatile, without a deadline")
 
-    def parameter(self, node: str, name: str) -> list[str] | None:
-        """Another node's list of strings, if it has one by that name."""
-        client = self.node.create_client(GetParameters, f"{node}/get_parameters")
-        if not client.wait_for_service(LISTEN_FOR):
-            return None
-        answer = client.call_async(GetParameters.Request(names=[name]))
-        self._executor.spin_until_future_complete(answer, LISTEN_FOR)
-        values = answer.result().values if answer.done() else ()
-        return (list(values[0].string_array_value) or None) if values else None
-
     def _recorder(self, topic: str) -> Callable[[Any], None]:
         def record(message: Any) -> None:
             self.heard[topic].append(message)
-            self._arrivals[topic].append(time.monotonic())
+            self.arrivals[topic].append(time.monotonic())
             self._delays[topic].append(time.time() - from_stamp(message.header.stamp) / 1e9)
 
         return record
@@ -103,7 +97,7 @@ class Preflight:
         return "start the robot, with this ROS_DOMAIN_ID and a discovery range that reaches here"
 
     def _timing(self, topic: str) -> Iterator[Finding]:
-        arrivals, needed = self._arrivals[topic], 1 / self._period
+        arrivals, needed = self.arrivals[topic], 1 / self._period
         stamps = {from_stamp(message.header.stamp) for message in self.heard[topic]}
         if len(arrivals) < 2:
             seen = f"{len(arrivals)} messages in {LISTEN_FOR:g} s"
@@ -116,6 +110,9 @@ class Preflight:
             return
         count = len(arrivals) if stamps == {0} else len(stamps)
         rate = (count - 1) / (arrivals[-1] - arrivals[0])
+        if stamps != {0}:  # a busy computer drops messages, but cannot shorten their intervals
+            ordered = sorted(stamps)
+            rate = max(rate, 1e9 / statistics.median(b - a for a, b in pairwise(ordered)))
         slow = f"publish it at {needed:g} Hz or more" if rate < 0.9 * needed else None
         yield Finding(topic, f"{rate:.0f} Hz", slow)
         if stamps != {0}:

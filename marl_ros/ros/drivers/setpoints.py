@@ -12,32 +12,29 @@ from marl_ros.robots.arm.chain import bounds
 
 # In a joint's largest steps.
 MOST_SAG = 0.5
-ASTRAY = 1.5  # a joint this far from its setpoint was moved by something else
+PARKED = 0.5  # a joint this far past a limit was left there, and has not merely sagged
 CALM = 0.2  # a joint that moved this much has as much lag as sag in its error
-
-HALT_WITHIN = 0.2  # periods
 
 
 class Setpoints:
-    """No setpoint is past a joint's limit, or more than one step from its reading."""
+    """No setpoint is more than one step from its reading, or further past a limit than it was."""
 
     def __init__(self, joints: Records) -> None:
         self._step = joints["step"]
         self._bounds = bounds(joints)
-        self.positions, self._sag, self._motion = np.zeros((3, len(joints)))
+        self.positions, self.sag, self._motion = np.zeros((3, len(joints)))
+        self._parked = np.zeros(len(joints), bool)
         self.followed = False  # whether the servos follow `positions`
 
     def resting(self, measured: Floats) -> Floats:
         """Where the joints will stop. Call it once a step."""
-        if np.any(np.abs(self.positions - measured) > ASTRAY * self._step):
-            self.followed = False
         if not self.followed:
-            self.positions = measured + self._sag
+            self.positions = measured + self.sag
         error, most = self.positions - measured, MOST_SAG * self._step
         trust = CALM**2 / (CALM**2 + (self._motion / self._step) ** 2)
-        self._sag = np.clip(self._sag + trust * (error - self._sag), -most, most)
+        self.sag = np.clip(self.sag + trust * (error - self.sag), -most, most)
         self._motion /= 3
-        return self.positions - self._sag
+        return self.positions - self.sag
 
     def advance(self, move: Floats, measured: Floats) -> None:
         """Make the move, shortened as a whole if a joint is too far behind to keep its course."""
@@ -53,11 +50,15 @@ class Setpoints:
         A moving joint trails the `ramp` that leads it to its setpoint. It would overshoot a stop at
         its reading and creep on to one at the ramp, so it is stopped `lead` of the way there.
         """
-        self._aim((1 - lead) * (measured + self._sag) + lead * ramp, measured)
+        self._aim((1 - lead) * (measured + self.sag) + lead * ramp, measured)
         followed, self.followed = self.followed, False
         return followed
 
     def _aim(self, positions: Floats, measured: Floats) -> None:
-        """A joint that was left past a limit is brought in, though by no more than a step."""
-        within = np.clip(positions, *self._bounds)
+        """A joint that is parked past a limit comes in only as the safety filter lets it."""
+        lower, upper = self._bounds
+        if not self.followed:
+            self._parked = np.abs(measured - measured.clip(lower, upper)) > PARKED * self._step
+        last = np.where(self._parked, self.positions, self.positions.clip(lower, upper))
+        within = positions.clip(np.minimum(lower, last), np.maximum(upper, last))
         self.positions = np.clip(within, measured - self._step, measured + self._step)

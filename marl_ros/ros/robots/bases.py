@@ -5,15 +5,17 @@ Names beyond those that have a command are of objects, which are only tracked.
 In simulation every robot's odometry frame is the map's.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import TwistStamped
+from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 
 from marl_ros.arrays import Floats
@@ -42,26 +44,61 @@ def tracked(task: Any) -> list[str]:
     return [*task.agents, *getattr(task, "objects", ())]
 
 
+def planar_state(message: Odometry | PoseStamped, y_is_up: bool = False) -> list[float] | None:
+    """A message as a row of `robots.bases`, unless it has no pose. A bare pose has no velocity."""
+    pose, velocity = message.pose, [0.0, 0.0]
+    if isinstance(message, Odometry):
+        twist = message.twist.twist
+        pose, velocity = pose.pose, [twist.linear.x, twist.angular.z]
+    p, q = pose.position, pose.orientation
+    half_turn = complex(q.w, q.z)
+    if y_is_up or q.x or q.y:
+        left = 2 * (q.w * q.y - q.x * q.z) if y_is_up else 2 * (q.x * q.y + q.w * q.z)
+        half_turn = cmath.sqrt(complex(q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z, left))
+    state = [p.x, -p.z if y_is_up else p.y, half_turn.imag, half_turn.real, *velocity]
+    return state if math.isfinite(sum(state)) and 1e-3 < abs(half_turn) < 1e3 else None
+
+
+class VelocityOutlet:
+    """A base's `cmd_vel`, of Twist or TwistStamped, with so many copies of each message."""
+
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        kind: type = TwistStamped,
+        profile: QoSProfile = qos.RELIABLE,
+        copies: int = 1,
+        frame: str = "",
+    ) -> None:
+        self.publisher, self._copies = node.create_publisher(kind, topic, profile), copies
+        self._stamped = TwistStamped(header=Header(frame_id=frame))
+        self._message = self._stamped if kind is TwistStamped else self._stamped.twist
+
+    def send(self, speed: float, turn: float, stamp: int) -> None:
+        self._stamped.header.stamp, twist = to_stamp(stamp), self._stamped.twist
+        twist.linear.x, twist.angular.z = speed, turn
+        for _ in range(self._copies):
+            self.publisher.publish(self._message)
+
+
 class Bases(Robots):
-    """A reading is whole once every robot has reported."""
+    """Simulated bases. A reading is whole once every robot has reported."""
 
     def __init__(self, node: Node, names: Sequence[str], states: Floats, commands: Floats) -> None:
         self._states, self._commands = states, commands
         self._latest, self._stamps = np.zeros(states.shape), [0] * len(names)
-        self._twists, self._publishers = [], []
-        for name in names[: len(commands)]:
-            self._twists.append(TwistStamped(header=Header(frame_id=base_frame(name))))
-            topic = cmd_vel_topic(name)
-            self._publishers.append(node.create_publisher(TwistStamped, topic, qos.RELIABLE))
+        self._outlets = [
+            VelocityOutlet(node, cmd_vel_topic(name), frame=base_frame(name))
+            for name in names[: len(commands)]
+        ]
         for robot, name in enumerate(names):
             receive = partial(self._on_odometry, robot)
             node.create_subscription(Odometry, odom_topic(name), receive, qos.SENSOR)
 
     def _on_odometry(self, robot: int, odometry: Odometry) -> None:
-        stamp, pose, twist = from_stamp(odometry.header.stamp), odometry.pose.pose, odometry.twist
-        where, facing = pose.position, pose.orientation
-        state = where.x, where.y, facing.z, facing.w, twist.twist.linear.x, twist.twist.angular.z
-        if math.isfinite(sum(state)) and (facing.z or facing.w) and stamp >= self._stamps[robot]:
+        stamp, state = from_stamp(odometry.header.stamp), planar_state(odometry)
+        if state and stamp >= self._stamps[robot]:
             self._latest[robot], self._stamps[robot] = state, stamp
             self.sensed_at = min(self._stamps)
             self.on_reading()
@@ -70,13 +107,8 @@ class Bases(Robots):
         self._states[:] = self._latest
 
     def send(self, stamp: int) -> None:
-        now = to_stamp(stamp)
-        for publisher, message, (speed, turn) in zip(
-            self._publishers, self._twists, self._commands.tolist(), strict=True
-        ):
-            message.header.stamp = now
-            message.twist.linear.x, message.twist.angular.z = speed, turn
-            publisher.publish(message)
+        for outlet, (speed, turn) in zip(self._outlets, self._commands.tolist(), strict=True):
+            outlet.send(speed, turn, stamp)
 
     def halt(self) -> None:
         self._commands[:] = 0

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 from rclpy.node import Node
-from transforms3d.affines import compose
-from transforms3d.quaternions import quat2mat
 from visualization_msgs.msg import Marker, MarkerArray
 
 from marl_ros.config import read_yaml
 from marl_ros.files import shipped
-from marl_ros.robots.bases import QW, QZ, X, Y
+from marl_ros.robots.bases import X, Y
 from marl_ros.ros.interface import Display
 from marl_ros.ros.transport import qos
-from marl_ros.ros.viz.base_frames import BaseFrames, description_topics, list_models
+from marl_ros.ros.viz.base_frames import BaseFrames, description_topics, in_map, list_models
 from marl_ros.ros.viz.frames import FIXED_FRAME, Edge
 from marl_ros.ros.viz.markers import GREEN, graph_markers, label, marker
 from marl_ros.training.loop import Runner
@@ -58,10 +56,7 @@ class BasesDisplay(Display):
         return markers
 
     def _object_edge(self, row: int) -> Edge:
-        state = self.world.sensed[row]
-        turned = quat2mat((state[QW], 0, 0, state[QZ]))
-        in_map = compose((state[X], state[Y], 0), turned, (1, 1, 1))
-        return FIXED_FRAME, self._object_frames[row], in_map
+        return FIXED_FRAME, self._object_frames[row], in_map(self.world.sensed[row])
 
 
 def bases_rviz(task: Any) -> dict[str, Any]:

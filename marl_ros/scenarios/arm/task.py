@@ -17,11 +17,11 @@ from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
 from marl_ros.robots.arm.model import ArmModel
 from marl_ros.robots.arm.safety import Move
+from marl_ros.ros.drivers.arms import ARM_DRIVERS, ArmHardware
 from marl_ros.scenarios.arm.baseline import Tuning
 from marl_ros.scenarios.arm.reachability import miss
 from marl_ros.scenarios.arm.segment import FEATURES, SIGHT, Segment
 from marl_ros.scenarios.arm.world import OUTCOME, STATE, ArmWorld, Jam, Rules
-from marl_ros.tasks.hardware import ARM_DRIVERS, ArmHardware
 from marl_ros.tasks.task import Task, TaskSettings
 
 SHIPPED_TOLERANCE = 0.005  # m

@@ -1,5 +1,6 @@
 """Mobile bases and their guards."""
 
+import re
 import signal
 from pathlib import Path
 
@@ -8,27 +9,33 @@ import pytest
 from emulators import teams
 from emulators.rig import until
 from geometry_msgs.msg import TwistStamped
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 
+from marl_ros.client import Formation
 from marl_ros.errors import InputError
-from marl_ros.ros.drivers.diff_drive.presets import velocity
 from marl_ros.ros.drivers.driver import driver_for
 from marl_ros.ros.transport import qos
 from marl_ros.tasks.scenario import load_task
 
 
-def set_off(rig, team):
-    rig.insist(team, "going to", lambda: rig.travel(5.0, 0.0))
+def velocity(speed, turn):
+    command = TwistStamped()
+    command.twist.linear.x, command.twist.angular.z = speed, turn
+    return command
 
 
 def test_a_base_without_a_time_out_stops_when_a_robot_or_the_team_falls_silent(rig):
-    floor, words = teams.emulate_bases(rig, "--twist"), teams.formation(rig, stamped=False)
+    floor, words = (
+        teams.emulate_bases(rig, "--twist"),
+        teams.formation(rig, stamped=False, resume_within=600),
+    )
     team = rig.start("run", *words)
     team.says("robot_0 has no guard")
     guard = rig.start("guard", words[0], *teams.STARTS)
+    team.says("robot_1 is at (-0.70, 0.60) on the map, heading 46°")
     team.says("ready")
     rig.enable()
-    set_off(rig, team)
+    rig.client(Formation).move_to((5.0, 0.0), wait=False)
     teams.await_motion(floor)
     floor.set(mute=["robot_1"])
     team.says("no fresh pose of robot_1 on /robot_1/odom")
@@ -48,7 +55,7 @@ def test_a_guard_limits_commands_and_latches_a_stop_by_itself(rig):
     enabled = rig.node.create_publisher(Bool, "/enabled", qos.LATCHED)
 
     def answer(speed, turn):
-        rig.publish("/robot_0/guard/cmd_vel", velocity(TwistStamped, speed, turn))
+        rig.publish("/robot_0/guard/cmd_vel", velocity(speed, turn))
         floor.state(after=0.05)
         return floor.events("command")[-1]["command"]
 
@@ -71,7 +78,7 @@ def test_a_guard_stays_until_a_busy_base_has_taken_its_last_stop(rig):
     rig.node.create_publisher(Bool, "/enabled", qos.LATCHED).publish(Bool(data=True))
 
     def is_driving():
-        rig.publish("/robot_0/guard/cmd_vel", velocity(TwistStamped, 0.1, 0.0))
+        rig.publish("/robot_0/guard/cmd_vel", velocity(0.1, 0.0))
         return floor.state(after=0.05)["robot_0"][3] > 0.05
 
     until(is_driving, "motion")
@@ -95,6 +102,23 @@ def test_nothing_is_received_through_shared_memory_unless_the_user_chooses(
     guard.says("nothing subscribes")
     files = [str(link.resolve()) for link in Path(f"/proc/{guard.process.pid}/fd").iterdir()]
     assert any("fastrtps_port" in name for name in files) == bool(transports)
+
+
+def test_a_guard_needs_no_compiler_or_simulator_and_under_80_mb(rig):
+    guard = rig.start("guard", teams.formation(rig)[0], "robot_0")
+    guard.says("nothing subscribes")
+    about = Path(f"/proc/{guard.process.pid}")
+    assert not re.search("numba|llvmlite|pybullet|/scipy/", (about / "maps").read_text())
+    assert int(re.search(r"VmHWM:\s+(\d+)", (about / "status").read_text())[1]) < 80 * 1024
+
+
+def test_a_robot_that_describes_itself_is_not_described_again(rig):
+    teams.emulate_bases(rig, "--kind", "diff_drive_controller")
+    rig.node.create_publisher(String, "/robot_0/robot_description", qos.LATCHED)
+    words = teams.formation(rig, kind="diff_drive_controller", guard=False)
+    rig.start("run", *words, "--policy", "blank", "--no-learn")
+    until(lambda: rig.node.count_publishers("/robot_2/robot_description"), "the descriptions")
+    assert rig.node.count_publishers("/robot_0/robot_description") == 1
 
 
 def test_a_mistaken_type_is_named_with_its_topic(rig):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from emulators import teams
 from emulators.mechanics import JOINTS, LIMITS
-from emulators.rig import PATIENCE, until
+from emulators.rig import until
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
@@ -86,7 +86,7 @@ def test_the_contract(rig, kind, driver):
     robot, is_real = kind(rig, driver), driver not in SIMULATED
     clock = rig.record(Clock, "/clock")
     team = rig.start("run", *robot.words)
-    user = rig.enter_context(robot.client(patience=PATIENCE))
+    user = rig.client(robot.client)
     if is_real:
         team.says("ready, and disabled")
         assert rig.node.count_publishers("/clock") == 0

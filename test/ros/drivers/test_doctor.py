@@ -3,6 +3,7 @@ import json
 from emulators import teams
 from emulators.mechanics import JOINTS
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.ros.drivers.doctor import diagnose
@@ -10,13 +11,9 @@ from marl_ros.tasks.scenario import load_task
 
 
 def findings(words, *changes, faults):
-    """A busy computer can lower a rate or outlast a search, which adds a fault of its own."""
-    task = load_task(str(words[0]), changes)
-    for _ in range(5):
-        found = diagnose(task, words[2])
-        if sum(finding.remedy is not None for finding in found) == faults:
-            return "\n".join(" | ".join(filter(None, finding)) for finding in found)
-    raise AssertionError(found)
+    found = diagnose(load_task(str(words[0]), changes), words[2])
+    assert sum(finding.remedy is not None for finding in found) == faults, found
+    return "\n".join(" | ".join(filter(None, finding)) for finding in found)
 
 
 def test_it_names_a_wrong_topic_joint_rate_clock_and_qos(rig):
@@ -41,6 +38,19 @@ def test_it_names_a_wrong_topic_joint_rate_clock_and_qos(rig):
     assert not arm.events("command")
 
 
+def test_it_names_a_second_publisher_and_a_controller_that_would_not_obey(rig):
+    arm, words = teams.emulate_arm(rig, "ros2_control", "--interpolation", "none")
+    arm.set(active=False)
+    zeros = JointState(name=["gripper", "elbow_flex"], position=[0.0, -1.0])
+    other = rig.node.create_publisher(JointState, "/arm/joint_states", 10)
+    rig.node.create_timer(0.097, lambda: other.publish(zeros))
+    found = findings(words, faults=3)
+    assert "elbow_flex jumped 1.30 rad" in found
+    assert "and /console each publish /arm/joint_states" in found
+    assert "is inactive | ros2 control switch_controllers --activate joint_trajectory_c" in found
+    assert "has interpolation_method: none" in found
+
+
 def test_it_passes_a_sound_servo_bus_and_exits_1_for_a_missing_servo(rig):
     arm, words = teams.emulate_arm(rig, "feetech")
     findings(words, faults=0)
@@ -57,7 +67,7 @@ def test_it_places_bases_by_odometry_of_either_reliability_and_by_motion_capture
     del starts["robot_1"]
     words = teams.formation(rig, teams.TURTLEBOT4, starts=starts, mocap=mocap, **keys)
     found = findings(words, faults=0)
-    assert "robot_1 | at (-0.70, 0.60) on the map" in found
+    assert "robot_1 | at (-0.70, 0.60) on the map, heading 46°" in found
     assert "robot_2 | at (-0.60, -0.80) on the map" in found
 
     floor.set(mute=["robot_1"])

@@ -6,6 +6,8 @@ import manual
 import pytest
 from emulators import teams
 
+from marl_ros.client import Arm, Formation
+
 
 @pytest.fixture
 def commands(rig):
@@ -24,10 +26,10 @@ def commands(rig):
     return on
 
 
-def assert_moves(rig, emulator, team, ask):
+def assert_moves(rig, emulator, team, kind, goal):
     team.says("ready")
     rig.enable()
-    teams.await_motion(emulator, cause=lambda: rig.insist(team, "going to", ask))
+    teams.await_motion(emulator, cause=lambda: rig.client(kind).move_to(goal, wait=False))
     assert team.end(signal.SIGINT) == 0
 
 
@@ -43,9 +45,9 @@ def test_an_arm(rig, commands, file):
         pytest.importorskip("scservo_sdk", reason="needs the 'feetech' extra")
         arm, found = rig.emulate("feetech", "bus"), commands(file, "arm", "hardware.port=bus")
     (doctor,), (run,) = found["doctor"], found["run"]
-    # A busy computer can lower a rate or outlast a search, which the doctor takes for a fault.
-    assert any(rig.start(*doctor).end(how=None) == 0 for _ in range(5))
-    assert_moves(rig, arm, rig.start(*run), lambda: rig.reach(0.38, 0.15, 0.15))
+    examined = rig.start(*doctor)
+    assert examined.end(how=None) == 0, examined.output
+    assert_moves(rig, arm, rig.start(*run), Arm, (0.38, 0.15, 0.15))
 
 
 def test_mobile_bases_on_one_computer_and_on_two(rig, commands):
@@ -53,8 +55,8 @@ def test_mobile_bases_on_one_computer_and_on_two(rig, commands):
     (guard,), (train,), (whole, first, rest) = found["guard"], found["train"], found["run"]
     rig.start(*guard)
     rig.start("guard", "team.yaml", "robot_1", "robot_2")
-    assert_moves(rig, floor, rig.start(*whole), lambda: rig.travel(5.0, 0.0))
+    assert_moves(rig, floor, rig.start(*whole), Formation, (5.0, 0.0))
     teams.await_rest(floor)
     assert rig.start(*train).end(how=None) == 0
     rig.start(*rest)
-    assert_moves(rig, floor, rig.start(*first), lambda: rig.travel(5.0, 0.0))
+    assert_moves(rig, floor, rig.start(*first), Formation, (5.0, 0.0))

@@ -2,10 +2,8 @@
 
 import math
 import os
-import re
 import signal
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +12,21 @@ from diagnostic_msgs.msg import DiagnosticArray
 from emulators import teams
 from emulators.mechanics import JOINTS
 from emulators.rig import until
+from std_msgs.msg import Bool, Header
 
+from marl_ros.client import Arm
 from marl_ros.errors import InputError
 from marl_ros.ros.bringup.plan import plan
 from marl_ros.ros.bringup.request import Request
+from marl_ros.ros.transport import qos
 from marl_ros.training import checkpoint
 
 
-def set_off(rig, team, arm):
-    """Towards the far side. Returns how to ask for that goal again."""
-    ask = partial(rig.reach, 0.2, math.copysign(0.2, arm.state()[0]), 0.25)
-    teams.await_motion(arm, cause=partial(rig.insist, team, "going to", ask))
-    return ask
+def set_off(user, arm):
+    """Towards the far side."""
+    goal = user.move_to((0.2, math.copysign(0.2, arm.state()[0]), 0.25), wait=False)
+    teams.await_motion(arm)
+    return goal
 
 
 def test_any_joint_states_serve_and_each_decision_is_one_trajectory(rig):
@@ -37,11 +38,11 @@ def test_any_joint_states_serve_and_each_decision_is_one_trajectory(rig):
     reports = rig.record(DiagnosticArray, "/diagnostics")
     until(lambda: reports)
     assert not arm.events("command")
-    rig.see_through(team, set_off(rig, team, arm))
+    assert set_off(rig.client(Arm), arm).wait().succeeded
     resting, commands = teams.await_rest(arm), arm.events("command")
     reports.clear()
     figures = {value.key: value.value for value in until(lambda: reports)[-1].status[0].values}
-    steps, halts = int(figures["steps"]), len(re.findall("stopped:|gave up", "".join(team.log)))
+    steps, halts = int(figures["steps"]), "".join(team.log).count("stopped:")
     assert 0 < len(commands) <= steps + halts
     assert not arm.events("rejected")
     assert resting[5] == pytest.approx(0.5, abs=0.01)  # the gripper
@@ -49,18 +50,70 @@ def test_any_joint_states_serve_and_each_decision_is_one_trajectory(rig):
     assert len(arm.events("command")) == len(commands)
 
 
-def test_stale_sensors_stop_the_arm_even_in_a_flood_and_then_it_goes_on(rig):
+def test_a_short_silence_resumes_and_a_long_one_needs_enable_even_in_a_flood(rig):
     arm, words = teams.emulate_arm(rig, "ros2_control")
-    team = rig.start_team(*words)
-    for fault in ({"mute": True}, {"frozen": True, "flood": 100}):
-        ask = set_off(rig, team, arm)
-        arm.set(**fault)
-        assert "on /arm/joint_states" in team.says("no fresh position of")
-        teams.await_rest(arm)
-        if "mute" in fault:
-            arm.set(mute=False)
-            rig.see_through(team, ask)
+    team, user = rig.start_team(*words), rig.client(Arm)
+    goal = set_off(user, arm)
+    arm.set(mute=True)
+    assert "on /arm/joint_states" in team.says("stopped: no fresh position of")
+    arm.set(mute=False)
+    assert goal.wait().succeeded, goal.reason
+
+    goal = set_off(user, arm)
+    arm.set(frozen=True, flood=30)
+    assert (goal.wait().state, "no fresh position" in goal.reason) == ("failed", True)
+    assert "no fresh position" in rig.enable().message
+    at_rest = teams.await_rest(arm)
+    arm.set(frozen=False, flood=0)
+    team.says("ready, and stopped by a fault")
+    assert user.move_to((0.3, 0.0, 0.2)).state == "refused"
+    assert arm.state(after=0.5) == pytest.approx(at_rest, abs=2e-3)
     assert team.end(signal.SIGINT) == 0
+
+
+def test_a_stop_that_is_latched_or_held_wins_over_enable(rig):
+    arm, words = teams.emulate_arm(rig, "ros2_control")
+    latch = rig.node.create_publisher(Bool, "/estop", qos.LATCHED)
+    latch.publish(Bool(data=True))
+    team = rig.start("run", *words)
+    team.says("ready")
+    until(lambda: "stopped by /estop" in "".join(team.log), "the latched stop")
+    assert rig.enable().message == "not enabled: /estop is still true; release it first"
+    latch.publish(Bool(data=False))
+    until(lambda: rig.enable().success, "the release")
+
+    presses = rig.record(Bool, "/estop")
+    button = rig.node.create_timer(0.5, rig.estop)
+    until(lambda: len(presses) >= 3, "the button")
+    assert not rig.enable().success
+    button.cancel()
+    until(lambda: rig.enable().success, "the release")
+    assert not arm.events("command")
+
+
+def test_a_run_names_a_controller_with_other_joints_or_that_is_inactive(rig):
+    arm, words = teams.emulate_arm(rig, "ros2_control", "--joints", *JOINTS)
+    team = rig.start("run", *words)
+    team.says(f"set hardware.joints: [{', '.join(JOINTS)}]")
+    assert not rig.enable().success
+    arm.set(active=False)
+    team.says("is inactive; ros2 control switch_controllers --activate")
+    assert "ready" not in "".join(team.log)
+
+
+def test_a_simulation_neither_enables_a_real_arm_nor_shares_its_switch(rig):
+    pytest.importorskip("scservo_sdk", reason="needs the 'feetech' extra")
+    arm, words = teams.emulate_arm(rig, "feetech")
+    team = rig.start("run", *words)
+    team.says("ready")
+    blank = "--policy", "blank", "--no-learn", "--driver", "model"
+    simulation = rig.start("run", "arm", *blank, "--set", "namespace=simulated")
+    assert simulation.end(how=None) == 2
+    assert "already publishes /enabled" in "".join(simulation.log)
+    rig.node.create_publisher(Header, "/simulators", qos.LATCHED)
+    team.says("the simulation of /console shares /enable")
+    assert not rig.enable().success
+    assert not any(any(event["torque"]) for event in arm.events("torque"))
 
 
 def learned(path, agent):
@@ -82,23 +135,25 @@ def test_killed_nodes_stop_the_arm_and_rejoin_with_what_was_learned(rig):
     arm.state(after=2)
     assert cpu_seconds(agent) - idle_from < 0.3
 
+    user = rig.client(Arm)
+
     def learn_on():
         steps = learned(out, apart)["steps"]
         while learned(out, apart)["steps"] == steps:
-            set_off(rig, team, arm)
-            team.says("holding")
+            set_off(user, arm).wait()
 
     learn_on()
-    set_off(rig, team, arm)
+    goal = set_off(user, arm)
     agent.end(signal.SIGKILL)
-    team.says(f"no answer from {apart}")
+    assert f"no answer from {apart}" in goal.wait().reason
+    team.says("stopped by a fault")
     teams.await_rest(arm)
     saved = learned(out, apart)
 
     agent = rig.start("run", *own)
     agent.says(f"going on from what was learned in {out.name}")
     team.says("ready")
-    teams.await_rest(arm)
+    user.enable()
     learn_on()
     assert learned(out, apart)["steps"] > saved["steps"]
 
@@ -106,8 +161,7 @@ def test_killed_nodes_stop_the_arm_and_rejoin_with_what_was_learned(rig):
     team = rig.start("run", *words, "--agents", others)
     team.says("ready, and disabled")
     rig.enable()
-    set_off(rig, team, arm)
-    team.says("holding")
+    assert set_off(rig.client(Arm), arm).wait().succeeded
     assert agent.end(signal.SIGTERM) == 0
     assert "stale" not in "".join(agent.log)
     assert not arm.events("rejected")

@@ -5,17 +5,19 @@ It passes on fresh commands, within the base's limits, while the supervisor is e
 """
 
 import time
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from geometry_msgs.msg import TwistStamped
 from rclpy.duration import Duration
 
-from marl_ros.ros.drivers.diff_drive.presets import Fleet, velocity
-from marl_ros.ros.drivers.freshness import Freshness
+from marl_ros.ros.drivers.diff_drive.guard_settings import GuardSettings
+from marl_ros.ros.drivers.diff_drive.presets import Model
+from marl_ros.ros.drivers.plausibility.freshness import Freshness
 from marl_ros.ros.interface import from_stamp
 from marl_ros.ros.nodes.enable_latch import Interlock
-from marl_ros.ros.nodes.parameters import TeamNode
-from marl_ros.ros.nodes.spinning import steady_timer
+from marl_ros.ros.nodes.spinning import ClosingNode, spin, steady_timer
+from marl_ros.ros.robots.bases import VelocityOutlet
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.network import unheard
 
@@ -25,18 +27,24 @@ STOPS = 10  # sent in a row; then the topic is left to others, such as a joystic
 LINGER = 8.0  # s that a guard stays, at its end, for a base that is slow to take the stop
 
 
-class GuardNode(TeamNode):
-    def __init__(self, name: str = "guard", **options: Any) -> None:
-        super().__init__(name, **options)
-        self._fleet = fleet = Fleet(self.task)
-        self._topic = fleet.cmd_vel(self.parameters.agent)
-        self._timeout = fleet.settings.silence(self.task.period)
+def run_guards(settings: GuardSettings, robots: Sequence[str]) -> None:
+    remaps = [word for old, new in settings.remap.items() for word in ("-r", f"{old}:={new}")]
+    guards = [partial(GuardNode, robot, settings) for robot in dict.fromkeys(robots)]
+    spin(guards, ["--ros-args", *remaps])
+
+
+class GuardNode(ClosingNode):
+    def __init__(self, robot: str, settings: GuardSettings) -> None:
+        super().__init__(f"{robot}_guard", namespace=settings.namespace)
+        self._model = model = Model(settings, settings.base)
+        self._topic = model.cmd_vel(robot)
+        self._timeout = settings.hardware.silence(settings.period)
         self._freshness, self._moving = Freshness(), False
         self._stops_to_send = STOPS  # a guard before this one may have left the base moving
         self._reported = ""
-        self._base = self.create_publisher(fleet.command_type, self._topic, qos.RELIABLE)
+        self._base = VelocityOutlet(self, self._topic, model.command_type)
         self._interlock = Interlock(self, self._stop)
-        commands = fleet.guarded(self.parameters.agent)
+        commands = model.guarded(robot)
         self.create_subscription(TwistStamped, commands, self._on_command, qos.PERISHABLE)
         steady_timer(self, WATCH_EVERY, self._watch)
         steady_timer(self, REPORT_EVERY, self._report)
@@ -55,7 +63,7 @@ class GuardNode(TeamNode):
     def _stop_is_taken(self, within: float) -> bool:
         """It is repeated, as Fast DDS asks for a receipt every 3 s, or when its history is full."""
         deadline = time.monotonic() + within
-        while not self._base.wait_for_all_acked(Duration(seconds=WATCH_EVERY)):
+        while not self._base.publisher.wait_for_all_acked(Duration(seconds=WATCH_EVERY)):
             if time.monotonic() > deadline:
                 return False
             self._drive(0.0, 0.0)
@@ -65,7 +73,7 @@ class GuardNode(TeamNode):
         stamp, twist = from_stamp(command.header.stamp) / 1e9, command.twist
         is_news = self._freshness.accept(stamp, time.monotonic())
         if is_news and self._interlock.enabled and not self._is_stale():
-            speed, turn = self._fleet.limited(twist.linear.x, twist.angular.z)
+            speed, turn = self._model.limited(twist.linear.x, twist.angular.z)
             self._moving, self._stops_to_send = bool(speed or turn), 0
             self._drive(speed, turn)
 
@@ -76,7 +84,7 @@ class GuardNode(TeamNode):
         if self._moving and self._is_stale():
             self._stop()
             self.get_logger().warning(f"stopped: no command for {self._timeout:g} s")
-        elif self._stops_to_send and self._base.get_subscription_count():
+        elif self._stops_to_send and self._base.publisher.get_subscription_count():
             self._stops_to_send -= 1
             self._drive(0.0, 0.0)
 
@@ -85,11 +93,10 @@ class GuardNode(TeamNode):
         self._drive(0.0, 0.0)
 
     def _drive(self, speed: float, turn: float) -> None:
-        now = self.get_clock().now().to_msg()
-        self._base.publish(velocity(self._fleet.command_type, speed, turn, now))
+        self._base.send(speed, turn, self.get_clock().now().nanoseconds)
 
     def _report(self) -> None:
-        fault = unheard(self, self._topic, self._fleet.command_type)
+        fault = unheard(self, self._topic, self._model.command_type)
         if (news := fault or f"guarding {self._topic}") != self._reported:
             self._reported = news
             if fault:

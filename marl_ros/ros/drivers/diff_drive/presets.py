@@ -3,7 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
 
 from marl_ros.errors import InputError
 from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
@@ -30,29 +31,31 @@ PRESETS = {
 }
 
 
-class Fleet:
-    """A scenario's robots, checked against their preset."""
+class Model:
+    """A scenario's make of base, checked against its preset: its topics and its limits."""
 
-    def __init__(self, task: Any) -> None:
-        self.settings: BasesHardware = task.settings.hardware
-        self.preset, self.base, self._topic = (
-            PRESETS[self.settings.kind],
-            task.base,
-            task.settings.topic,
-        )
+    def __init__(self, scenario: Any, base: Any) -> None:
+        """`base` has the keys of the scenario's `base` section."""
+        self.settings: BasesHardware = scenario.hardware
+        self.preset, self.base, self._topic = PRESETS[self.settings.kind], base, scenario.topic
         self.command_type: type = TwistStamped if self.settings.stamped else Twist
         kind, body = self.settings.kind, self.preset.body
         for key, limit in body.items():
-            value = getattr(self.base, key)
+            value = getattr(self.base, key, limit)
             if value < limit if key == "radius" else value > limit:
                 lines = ", ".join(f"{key}: {limit}" for key, limit in body.items())
                 raise InputError(f"base.{key}: a {kind}'s is not {value}; write base: {{{lines}}}")
-        if not self.preset.reverses and getattr(task.settings, "reverse", False):
+        if not self.preset.reverses and getattr(scenario, "reverse", False):
             raise InputError(f"reverse: a {kind} backs up only a little; write reverse: false")
         if not self.preset.has_timeout and not self.settings.guard:
             raise InputError(f"hardware.guard: a {kind} never stops by itself, so it needs one")
 
-    def odom(self, robot: str) -> str:
+    def sensor(self, robot: str) -> tuple[str, type]:
+        if topic := self.settings.mocap.get(robot):
+            return self._topic(topic), PoseStamped
+        return self.odometry(robot), Odometry
+
+    def odometry(self, robot: str) -> str:
         return str(self._topic(odom_topic(robot + self.preset.controller)))
 
     def cmd_vel(self, robot: str) -> str:
@@ -76,13 +79,3 @@ class Fleet:
         if unit := self.preset.resolution:
             value = round(value / unit) * unit * (1 + 1e-9)
         return min(max(value, -limit), limit)
-
-
-def velocity(kind: type, speed: float, turn: float, stamp: Any = None) -> Any:
-    """A Twist, or a TwistStamped. Without a stamp it means now, by the robot's own clock."""
-    message = kind()
-    twist = message if kind is Twist else message.twist
-    twist.linear.x, twist.angular.z = speed, turn
-    if stamp and kind is TwistStamped:
-        message.header.stamp = stamp
-    return message

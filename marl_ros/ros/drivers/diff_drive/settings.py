@@ -15,5 +15,6 @@ class BasesHardware(HardwareSettings):
     stamped: bool = True  # whether `cmd_vel` is TwistStamped, and not Twist
     guard: bool = True  # whether commands go through a guard node on each robot
     starts: dict[str, tuple[float, float, float]] = Field(default={})  # x, y, yaw: odometry's zero
+    at_starts: bool | None = None  # whether robots stand there now, whatever their odometry reads
     mocap: dict[str, RosName] = Field(default={})  # or a topic of poses, by robot
     mocap_up: Literal["z", "y"] = "z"

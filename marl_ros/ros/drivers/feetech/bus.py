@@ -19,7 +19,15 @@ READ_WAIT = 0.002  # s; with the SDK's own 0, it spins while it waits for a repl
 WRITE_WAIT = 0.1  # s
 TURN = 4096  # counts
 LARGEST_OFFSET = 2047
-FAULTS = {1: "voltage", 2: "angle sensor", 4: "overheating", 8: "overcurrent", 32: "overload"}
+MULTI_TURN = 0x10  # the bit of PHASE that makes positions count on past a whole turn
+# By their bits in a reply, each with its remedy.
+ALARMS = {
+    1: ("a voltage out of range", "check the power supply and its plug against the servo's rating"),
+    2: ("a faulty angle sensor", "switch the power off and on, or replace the servo"),
+    4: ("overheating", "let it cool"),
+    8: ("overcurrent", "free it, or lighten its load"),
+    32: ("overload", "free it, or lighten its load"),
+}
 
 Answer = TypeVar("Answer")
 
@@ -31,7 +39,9 @@ class Register(NamedTuple):
 
 MODEL, LOWEST, HIGHEST, OFFSET = Register(3, 2), Register(9, 2), Register(11, 2), Register(31, 2)
 MODE, TORQUE, GOAL, LOCK = Register(33, 1), Register(40, 1), Register(42, 2), Register(55, 1)
-POSITION = Register(56, 2)
+POSITION, PHASE, GAIN = Register(56, 2), Register(18, 1), Register(21, 1)
+ACCELERATION, MOST_ACCELERATION = Register(41, 1), Register(85, 1)
+USUAL_GAIN, QUICKEST = 32, 254
 
 
 class BusError(InputError):
@@ -45,7 +55,7 @@ class BusError(InputError):
 class Status(NamedTuple):
     position: int
     torque: bool
-    fault: str  # empty if there is none
+    alarms: int  # bits of ALARMS
 
 
 class Bus:
@@ -94,6 +104,17 @@ class Bus:
         """What the servo takes off its encoder's count."""
         return int(self._sdk.scs_tohost(self.read(servo, OFFSET), 11))
 
+    def count_one_turn(self, servo: int) -> None:
+        if (phase := self.read(servo, PHASE)) & MULTI_TURN:
+            self.write(servo, PHASE, phase & ~MULTI_TURN)
+
+    def tune(self, servo: int) -> None:
+        """Follow ramps closely, whatever was set before. LeRobot halves the gain, doubling sag."""
+        for register in (MOST_ACCELERATION, ACCELERATION):
+            self.write(servo, register, QUICKEST)
+        if 0 < self.read(servo, GAIN) < USUAL_GAIN:
+            self.write(servo, GAIN, USUAL_GAIN)
+
     def store(self, servo: int, offset: int, lowest: int, highest: int) -> None:
         """Write a calibration, and position mode, into the servo's permanent memory."""
         if abs(offset) > LARGEST_OFFSET:  # it would run into the sign bit
@@ -136,7 +157,7 @@ class Bus:
         return Status(
             self._sdk.scs_tohost(reader.getData(servo, *POSITION), 15),
             reader.getData(servo, *TORQUE) == 1,
-            " and ".join(fault for bit, fault in FAULTS.items() if flags & bit),
+            flags,
         )
 
     def _insist(self, ask: Callable[[], Answer | None], mute: Callable[[], list[int]]) -> Answer:

@@ -1,7 +1,8 @@
 """The servo bus as a node, with the topics of ros2_control. A thread of its own works the bus.
 
-Torque comes on at `/enable`, and is never cut here: an arm without it falls. Once it is
-disabled, the only trajectory that it obeys is one that brakes the move under way.
+Torque comes on at `/enable`, and is never cut here: an arm without it falls. After an alarm or
+a loss of torque, it needs `/enable` again. For a moment after it is disabled it still obeys stops,
+which are trajectories of one point.
 """
 
 import math
@@ -11,17 +12,19 @@ from contextlib import suppress
 from typing import Any
 
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.ros.drivers.feetech import bus as registers
 from marl_ros.ros.drivers.feetech.bus import Bus, BusError, Status
-from marl_ros.ros.drivers.feetech.servos import COUNTS, calibrated, joints_of
-from marl_ros.ros.drivers.setpoints import HALT_WITHIN
+from marl_ros.ros.drivers.feetech.servos import COUNTS, ServoAlarm, calibrated, joints_of
 from marl_ros.ros.nodes.enable_latch import Interlock
 from marl_ros.ros.nodes.parameters import TeamNode
 from marl_ros.ros.robots.joints import STATES, TRAJECTORY, final_positions
 from marl_ros.ros.transport import qos
 
+ALARM = "servos/alarm"  # repeated for as long as it lasts
+STOPS_WITHIN = 1.5  # s of the last move
 POLL_EVERY = 0.02  # s
 RETRY_EVERY = 0.2  # s, after a fault
 CRAWL = 0.25  # the least speed, as a share of the greatest
@@ -35,6 +38,10 @@ class ServosNode(TeamNode):
         joints = joints_of(self.task)
         self._bus = Bus(self.task.settings.hardware.port)
         self._servos = [calibrated(self._bus, joint) for joint in joints]
+        for joint in joints:
+            self._bus.count_one_turn(joint.servo)
+        self._holding: set[int] = set()  # servos that have had torque since `/enable`
+        self._alarm = self.create_publisher(String, ALARM, qos.RELIABLE)
         self._steps = [math.ceil(step * COUNTS) for step in self.task.model.limits["step"]]
         self._statuses: list[Status] = []  # none while there is a fault
         self._orders: list[tuple[list[float], float]] = []  # the newest angles, and their seconds
@@ -58,11 +65,10 @@ class ServosNode(TeamNode):
         if not angles or not self._statuses:
             return
         now, span = time.monotonic(), trajectory.points[-1].time_from_start
-        seconds, period = span.sec + span.nanosec / 1e9, self.task.period
-        brakes = seconds <= HALT_WITHIN * period and now < self._moved_at + 2 * period
-        if self._interlock.enabled or brakes:
-            self._moved_at = now if self._interlock.enabled else -math.inf
-            self._orders[:] = [(angles, seconds)]
+        stops = len(trajectory.points) == 1 and now < self._moved_at + STOPS_WITHIN
+        if self._interlock.enabled or stops:
+            self._moved_at = now if self._interlock.enabled else self._moved_at
+            self._orders[:] = [(angles, span.sec + span.nanosec / 1e9)]
             self._wake.set()
 
     def _work(self) -> None:
@@ -79,6 +85,11 @@ class ServosNode(TeamNode):
             except BusError as error:
                 if str(error) != fault:
                     self.get_logger().error(fault := str(error))
+                if isinstance(error, ServoAlarm):
+                    self._interlock.trip()
+                    self._holding.clear()
+                    self._moved_at = -math.inf
+                    self._alarm.publish(String(data=fault))
                 self._statuses, due = [], time.monotonic() + RETRY_EVERY
                 self._orders.clear()
                 with suppress(BusError):
@@ -90,14 +101,25 @@ class ServosNode(TeamNode):
         pairs = list(zip(self._servos, statuses, strict=True))
         for servo, status in pairs:
             servo.check(status)
+            if servo.joint.servo in self._holding and not status.torque:
+                raise ServoAlarm(f"{servo.joint.name} has lost its torque", "check the power")
         self._statuses = statuses
         self._state.header.stamp = self.get_clock().now().to_msg()
         self._state.position = [servo.angle(status.position) for servo, status in pairs]
         self._publisher.publish(self._state)
         for servo, status in pairs:
-            if self._interlock.enabled and not status.torque:  # or it would leap to an old goal
-                self._bus.write(servo.joint.servo, registers.GOAL, status.position)
-                self._bus.write(servo.joint.servo, registers.TORQUE, 1)
+            if self._interlock.enabled and servo.joint.servo not in self._holding:
+                self._hold(servo.joint.servo, status)
+                break  # one a poll, so that readings never pause
+        if not self._interlock.enabled:
+            self._holding.clear()
+
+    def _hold(self, servo: int, status: Status) -> None:
+        self._bus.tune(servo)
+        if not status.torque:  # or it would leap to an old goal
+            self._bus.write(servo, registers.GOAL, status.position)
+            self._bus.write(servo, registers.TORQUE, 1)
+        self._holding.add(servo)
 
     def _obey(self) -> None:
         """No goal is more than a step away, or sought faster than a step each period."""
@@ -105,6 +127,8 @@ class ServosNode(TeamNode):
             angles, seconds = self._orders.pop()
         except IndexError:
             return
+        if self._interlock.enabled and len(self._holding) < len(self._servos):
+            return  # a goal would turn a limp servo's torque on
         goals, period = {}, self.task.period
         for servo, status, step, angle in zip(
             self._servos, self._statuses, self._steps, angles, strict=False

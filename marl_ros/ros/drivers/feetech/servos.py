@@ -6,12 +6,16 @@ from typing import NamedTuple
 from marl_ros.errors import InputError, suggest
 from marl_ros.ros.drivers.arms import ArmTask
 from marl_ros.ros.drivers.feetech import bus as registers
-from marl_ros.ros.drivers.feetech.bus import TURN, Bus, BusError, Status
+from marl_ros.ros.drivers.feetech.bus import ALARMS, TURN, Bus, BusError, Status
 
 COUNTS = TURN / math.tau  # in a radian
 MODELS = {777: "STS3215", 2825: "STS3250"}
 SLACK = 60  # counts that a joint may be found beyond its calibrated range
 RANGE_TOLERANCE = 0.2  # how far a calibrated range may differ from the URDF's, as a share of it
+
+
+class ServoAlarm(BusError):
+    """A servo answers, but is not fit to move."""
 
 
 class Joint(NamedTuple):
@@ -40,16 +44,16 @@ class Servo(NamedTuple):
 
     def count(self, angle: float) -> int:
         """Within the range, so that no goal is on the far side of 4095/0."""
-        angle = min(max(angle, self.joint.lower), self.joint.upper)
         away = self.joint.sign * (angle - self._middle_angle) * COUNTS
         return min(max(round((self.lowest + self.highest) / 2 + away), self.lowest), self.highest)
 
     def check(self, status: Status) -> None:
         count = status.position
-        if status.fault:
-            raise BusError(f"{self.joint.name} reports {status.fault}", "free it, and let it cool")
+        if alarms := [alarm for bit, alarm in ALARMS.items() if status.alarms & bit]:
+            seen, remedies = (", and ".join(dict.fromkeys(a)) for a in zip(*alarms, strict=True))
+            raise ServoAlarm(f"{self.joint.name} reports {seen}", remedies)
         if not max(self.lowest - SLACK, 0) <= count <= min(self.highest + SLACK, TURN - 1):
-            raise BusError(
+            raise ServoAlarm(
                 f"{self.joint.name} is at count {count}, outside its range of {self.lowest} to "
                 f"{self.highest}",
                 "move it back, or run marl-ros calibrate",

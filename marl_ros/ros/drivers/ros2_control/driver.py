@@ -1,50 +1,31 @@
 """An arm under ros2_control: its joint state broadcaster, and a position controller."""
 
-import math
 import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from builtin_interfaces.msg import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marl_ros.arrays import Floats
 from marl_ros.errors import InputError, suggest
 from marl_ros.ros.drivers.arms import ArmTask
 from marl_ros.ros.drivers.driver import Driver
-from marl_ros.ros.drivers.freshness import Freshness
 from marl_ros.ros.drivers.preflight import Finding, Preflight
-from marl_ros.ros.drivers.setpoints import HALT_WITHIN, Setpoints
-from marl_ros.ros.interface import Robots, from_stamp, to_stamp
+from marl_ros.ros.drivers.ros2_control.controller import ControllerCheck
+from marl_ros.ros.drivers.servo_arm import Ramp, ServoArm
+from marl_ros.ros.interface import Robots, from_stamp
 from marl_ros.ros.nodes.spinning import steady_timer
 from marl_ros.ros.nodes.state_machine import Trouble
-from marl_ros.ros.robots.joints import STATES, TRAJECTORY
+from marl_ros.ros.robots.joints import STATES, TrajectoryOutlet, joint_positions
 from marl_ros.ros.transport import qos
-from marl_ros.ros.transport.network import unheard
+from marl_ros.ros.transport.network import node_name, unheard
 from marl_ros.tasks.task import World
 
 FORWARD = "forward_position_controller/commands"
 RAMP_POINTS = 5  # in a step, for a controller that does not interpolate
-
-
-class TrajectoryOutlet:
-    """One point for each decision, without a stamp: it starts now by the robot's own clock."""
-
-    topic, kind = TRAJECTORY, JointTrajectory
-
-    def __init__(self, node: Node, names: Sequence[str], period: float) -> None:
-        self._point = JointTrajectoryPoint()
-        self._message = JointTrajectory(joint_names=names, points=[self._point])
-        self._publisher = node.create_publisher(self.kind, self.topic, qos.RELIABLE)
-
-    def move(self, start: Floats, end: Floats, seconds: float) -> None:
-        span = to_stamp(round(seconds * 1e9))
-        self._point.time_from_start = Duration(sec=span.sec, nanosec=span.nanosec)
-        self._point.positions = end.tolist()
-        self._publisher.publish(self._message)
+BRAKING_LEAD = 0.35  # see `Setpoints.release`
 
 
 class ForwardOutlet:
@@ -56,11 +37,13 @@ class ForwardOutlet:
         self._publisher = node.create_publisher(self.kind, self.topic, qos.RELIABLE)
         self._interval = period / RAMP_POINTS
         self._ramp: list[list[float]] = []
+        self._sent: Floats = np.zeros(len(names))
         self._timer = steady_timer(node, self._interval, self._next_point)
 
-    def move(self, start: Floats, end: Floats, seconds: float) -> None:
+    def move(self, start: Floats | None, end: Floats, seconds: float) -> None:
         points = max(round(seconds / self._interval), 1)
-        self._ramp = np.linspace(start, end, points + 1)[1:].tolist()
+        ramp = np.linspace(self._sent if start is None else start, end, points + 1)
+        self._ramp, self._sent = ramp[1:].tolist(), end
         self._timer.reset()
         self._next_point()
 
@@ -73,73 +56,72 @@ Outlet = type[TrajectoryOutlet] | type[ForwardOutlet]
 
 
 class RealArm(Robots):
-    """Matches joints by name. Those of the controller that are not the arm's stay as they are."""
-
-    coasts = False
-    braking_lead = 0.35  # see `Setpoints.release`
+    """Carries a `ServoArm`'s messages. Commands have no stamp: they start by the robot's clock."""
 
     def __init__(
-        self, node: Node, task: ArmTask, world: World, names: Sequence[str], outlet: Outlet
+        self, node: Node, task: ArmTask, world: World, names: list[str], outlet: Outlet, lead: float
     ) -> None:
-        self._node, self._world, self._period = node, world, task.period
-        self._index = {name: j for j, name in enumerate(names)}
-        self._ours = [self._index[name] for name in task.model.names]
-        self._measured, self._start, self._sent = np.zeros((3, len(names)))
-        self._freshness = [Freshness() for _ in names]
-        self._sensed_at = self._sent_at = -math.inf
-        self._setpoints = Setpoints(task.model.limits)
-        self._outlet = outlet(node, names, task.period)
+        self._node, self._world, self._names = node, world, names
+        self._arm, self._outlet = ServoArm(task, names, lead), outlet(node, names, task.period)
         self._states, self._commands = map(task.settings.topic, (STATES, outlet.topic))
-        self._timeout = task.settings.hardware.silence(task.period)
+        self._index = {name: j for j, name in enumerate(names)}
         node.create_subscription(JointState, STATES, self._on_state, qos.SENSOR)
 
-    def _on_state(self, state: JointState) -> None:
-        stamp, now = from_stamp(state.header.stamp) / 1e9, time.monotonic()
-        for name, position in zip(state.name, state.position, strict=False):
-            j = self._index.get(name)
-            if j is not None and math.isfinite(position) and self._freshness[j].accept(stamp, now):
-                self._measured[j] = position
-        before, self._sensed_at = self._sensed_at, min(f.sensed_at for f in self._freshness)
-        if self._sensed_at > before:
-            self.on_reading()
+    def read(self) -> None:
+        self._world.sensed[:] = self._arm.resting(time.monotonic())
+
+    def send(self, stamp: int) -> None:
+        self._move(self._arm.move(self._world.command - self._world.sensed, time.monotonic()))
+
+    def halt(self) -> None:
+        self._move(self._arm.halt(time.monotonic()))
+
+    def keep_up(self, stamp: int) -> None:
+        self._move(self._arm.ease(time.monotonic()))
 
     def troubles(self) -> list[Trouble]:
-        since = time.monotonic() - self._timeout
-        late = [name for name, j in self._index.items() if self._freshness[j].sensed_at < since]
-        return [Trouble(f"no fresh position of {', '.join(late)} on {self._states}")] * bool(late)
+        return [
+            trouble._replace(cause=trouble.cause + self._sources(trouble))
+            for trouble in self._arm.troubles(time.monotonic())
+        ]
 
     def miswired(self) -> list[Trouble]:
         fault = unheard(self._node, self._commands, self._outlet.kind)
         return [Trouble(fault)] if fault else []
 
-    def read(self) -> None:
-        self._world.sensed[:] = self._setpoints.resting(self._measured[self._ours])
+    def whereabouts(self) -> list[str]:
+        joints = zip(self._names, self._arm.measured, strict=True)
+        return [f"the arm is at {', '.join(f'{name} {at:.2f}' for name, at in joints)}"]
 
-    def send(self, stamp: int) -> None:
-        if not self._setpoints.followed:
-            self._sent[:] = self._measured
-        self._sent[self._ours] = self._setpoints.positions
-        move = self._world.command - self._world.sensed
-        self._setpoints.advance(move, self._measured[self._ours])
-        self._move(self._period)
+    def _sources(self, trouble: Trouble) -> str:
+        if not trouble.is_fault:
+            return f" on {self._states}"
+        return other_sources(self._node, self._states)
 
-    def halt(self) -> None:
-        """An old reading is no place to stop at. The last command then ends within its period."""
-        sensing = time.monotonic() - self._sensed_at < min(2 * self._period, self._timeout)
-        ramp, ours = self._ramp(), self._ours
-        if self._setpoints.release(self._measured[ours], ramp[ours], self.braking_lead) and sensing:
-            self._sent[:] = ramp
-            self._move(HALT_WITHIN * self._period)
+    def _on_state(self, state: JointState) -> None:
+        readings, stamp = joint_positions(state, self._index), from_stamp(state.header.stamp) / 1e9
+        if self._arm.take(readings, stamp, time.monotonic(), self.enabled):
+            self.on_reading()
 
-    def _ramp(self) -> Floats:
-        """How far the last command has got."""
-        share = min((time.monotonic() - self._sent_at) / self._period, 1)
-        return self._start + share * (self._sent - self._start)
+    def _move(self, ramp: Ramp | None) -> None:
+        if ramp:
+            self._outlet.move(*ramp)
 
-    def _move(self, seconds: float) -> None:
-        self._start[:], self._sent_at = self._sent, time.monotonic()
-        self._sent[self._ours] = self._setpoints.positions
-        self._outlet.move(self._start, self._sent, seconds)
+
+class ControlledArm(RealArm):
+    controller: ControllerCheck
+
+    def miswired(self) -> list[Trouble]:
+        if self.controller.is_waiting:
+            return [Trouble(f"the controller of {self._commands} has yet to give its joints")]
+        faults = (finding for finding in self.controller.findings() if finding.remedy)
+        return super().miswired() + [Trouble(str(fault), is_fault=True) for fault in faults]
+
+
+def other_sources(node: Node, topic: str) -> str:
+    """A likely cause of readings that jump. Several publishers are no fault in themselves."""
+    sources = sorted(map(node_name, node.get_publishers_info_by_topic(topic)))
+    return f" ({' and '.join(sources)} each publish {topic})" if len(sources) > 1 else ""
 
 
 class Ros2Control(Driver):
@@ -167,35 +149,40 @@ class Ros2Control(Driver):
         return [self.task.settings.topic(self.outlet.topic)]
 
     def connect(self, node: Node, world: World) -> Robots:
-        return RealArm(node, self.task, world, self.names, self.outlet)
+        arm = ControlledArm(node, self.task, world, self.names, self.outlet, BRAKING_LEAD)
+        arm.controller = self._controller(node)
+        return arm
 
     def examine(self, preflight: Preflight) -> Iterator[Finding]:
         states, commands = map(self.task.settings.topic, (STATES, self.outlet.topic))
+        controller = self._controller(preflight.node)
         yield from preflight.sensors({states: JointState})
         if preflight.heard[states]:
-            yield from self._examine_joints(states, preflight.heard[states])
-        yield (heard := preflight.commands(commands, self.outlet.kind, "set hardware.controller"))
-        controller = commands.rpartition("/")[0]
-        if not heard.remedy and (joints := preflight.parameter(controller, "joints")):
-            ordered = self.outlet is ForwardOutlet
-            fits = joints == self.names if ordered else sorted(joints) == sorted(self.names)
-            remedy = None if fits else f"set hardware.joints: [{', '.join(joints)}]"
-            yield Finding(controller, f"controls {', '.join(joints)}", remedy)
+            yield from self._examine_joints(preflight, states)
+        yield preflight.commands(commands, self.outlet.kind, "set hardware.controller")
+        preflight.seek(lambda: not controller.is_waiting)
+        yield from controller.findings()
 
-    def _examine_joints(self, topic: str, states: list[JointState]) -> Iterator[Finding]:
-        pairs = (pair for s in states for pair in zip(s.name, s.position, strict=False))
-        positions = {name: position for name, position in pairs if math.isfinite(position)}
-        limits = dict(zip(self.task.model.names, self.task.model.limits, strict=True))
-        for name in self.names:
-            if name not in positions:
-                remedy = f"give --urdf the robot's own file; {suggest(name, positions)}"
+    def _controller(self, node: Node) -> ControllerCheck:
+        (commands,) = self.own_topics()
+        return ControllerCheck(node, commands, self.names, self.outlet is ForwardOutlet)
+
+    def _examine_joints(self, preflight: Preflight, topic: str) -> Iterator[Finding]:
+        arm, states = ServoArm(self.task, self.names, BRAKING_LEAD), preflight.heard[topic]
+        index = {name: j for j, name in enumerate(self.names)}
+        positions: dict[int, float] = {}
+        faults: dict[int, str] = {}
+        for state, now in zip(states, preflight.arrivals[topic], strict=True):
+            positions.update(readings := joint_positions(state, index))
+            arm.take(readings, from_stamp(state.header.stamp) / 1e9, now, enabled=False)
+            faults = {j: c for j, m in arm.monitors.items() if (c := m.misread.cause(now))} | faults
+        for name, j in index.items():
+            if j not in positions:
+                known = {other for state in states for other in state.name}
+                remedy = f"give --urdf the robot's own file; {suggest(name, sorted(known))}"
                 yield Finding(name, f"it has no position on {topic}", remedy)
-                continue
-            joint, position = limits.get(name), positions[name]
-            inside = (
-                joint is None
-                or joint["endless"]
-                or joint["lower"] - joint["step"] <= position <= joint["upper"] + joint["step"]
-            )
-            remedy = "that is outside the URDF's limits: check the robot's units and calibration"
-            yield Finding(name, f"at {position:.3f}", None if inside else remedy)
+            elif j in faults:
+                remedy = "check the robot's units and calibration, and that one node reports it"
+                yield Finding(name, faults[j] + other_sources(preflight.node, topic), remedy)
+            else:
+                yield Finding(name, f"at {positions[j]:.3f}")

@@ -9,7 +9,7 @@ from geometry_msgs.msg import PoseStamped
 
 from marl_ros.errors import InputError
 from marl_ros.ros.drivers.diff_drive.driver import DiffDrive, RealBases
-from marl_ros.ros.drivers.diff_drive.locators import Tracker
+from marl_ros.ros.drivers.plausibility.bases import Locator
 from marl_ros.ros.drivers.preflight import Finding, Preflight
 from marl_ros.ros.nodes.state_machine import Trouble
 from marl_ros.ros.transport import qos
@@ -19,6 +19,8 @@ from marl_ros.scenarios.soccer.world import SoccerWorld
 
 
 class SoccerDrive(DiffDrive):
+    may_be_blocked = True
+
     def __init__(self, task: Soccer) -> None:
         if task.settings.game != "match":
             raise InputError(f"game: real robots play only a match, not {task.settings.game}")
@@ -42,7 +44,8 @@ class RealPlayers(RealBases):
         self._bodies = bodies = world.game.bodies
         super().__init__(node, driver, SimpleNamespace(sensed=bodies.robots, command=bodies.drives))
         self._orders, self._ball_topic = BallOrders(node, driver.task, world), driver.ball_topic
-        self._ball = Tracker(driver.fleet.settings.mocap_up == "y")
+        self._timeout = driver.settings.silence(driver.task.period)
+        self._ball = Locator("ball", self._timeout)
         node.create_subscription(PoseStamped, self._ball_topic, self._on_ball, qos.SENSOR)
 
     def _on_ball(self, message: PoseStamped) -> None:
