@@ -16,7 +16,7 @@ from marl_ros.scenarios.formation.guidance import CHECK_EVERY, Guidance, guide
 from marl_ros.scenarios.formation.slot_assignment import AWAY, LEAVING, present_places
 from marl_ros.scenarios.formation.state import FormationState
 from marl_ros.scenarios.formation.surroundings import BERTH, add_disc
-from marl_ros.scenarios.formation.virtual_leader import set_route
+from marl_ros.scenarios.formation.virtual_leader import in_map, set_route
 
 DRAWS = 200_000  # of a pose in which the shape fits, before one without room for it will do
 BOX_DRAWS = 200  # of a place for a box, before it is left out
@@ -25,6 +25,7 @@ SHORTEST_TRIP = 3.0  # m, as the crow flies, on a map that is large enough
 BOX_SPACE = 0.85  # m from a random box's centre to any wall, which leaves a way round it
 STRAYED = 0.1  # m from its place, at which a robot looks for walls between
 WAY_AHEAD = 0.3  # m
+VEERING = 0.5  # the slope at which a robot that is against a wall steers off it
 
 
 @kernels
@@ -79,14 +80,13 @@ class Navigator(Guidance):
 
     def lead(self, world: FormationState, budget: float) -> None:
         guide(self, world, budget)
-        frame, slots = world.virtual_leader.frame[0], world.assignment.slots
+        slots = world.assignment.slots
         for robot in range(len(slots)):
             slot, here = slots[robot], position(world.sensed[robot])
             if slot.role == LEAVING and slot.is_new:
                 slot.spot = _parking_spot(self, world, robot)
             if slot.is_new or (int(world.outcome[0].steps) + robot) % CHECK_EVERY == 0:
-                is_rigid = slot.placed and not frame.single_file
-                place = frame.origin + frame.axis * slot.offset if is_rigid else slot.spot
+                place = _place(world, robot)
                 self.ways[robot] = (
                     0j if slot.role == AWAY else _way_round(self, world, robot, place)
                 )
@@ -94,12 +94,18 @@ class Navigator(Guidance):
             world.outcome[0].overlaps += space < world.base.radius
 
     def look_for_walls(self, world: FormationState, robot: int, sight: Record) -> None:
-        here, axis = world.near.things[robot].at, world.virtual_leader.frame[0].axis
-        radius, way = world.base.radius + world.episode[0].margin + BERTH, self.ways[robot]
-        write(sight.way, 0j if way == 0 else seen_along(unit(way - here), axis) * WAY_AHEAD)
+        here, frame = world.near.things[robot].at, world.virtual_leader.frame[0]
+        radius, way = world.base.radius + world.episode[0].margin + BERTH, 0j
         space, slope = clearance_and_slope(self.planner.field, here)
+        if self.ways[robot] != 0:
+            way = unit(self.ways[robot] - here)
         if slope != 0 and space < world.base.radius + world.near.sight:
-            add_disc(sight.discs, seen_along(-unit(slope) * space, axis), radius)
+            add_disc(sight.discs, seen_along(-unit(slope) * space, frame.axis), radius)
+            error = _place(world, robot) - here
+            if space < radius and length(error) > STRAYED:  # the filter would hold it at the wall
+                way = unit(error) if way == 0 else way
+                way = unit(way + unit(slope) * VEERING * min((radius - space) / BERTH, 1.0))
+        write(sight.way, seen_along(way, frame.axis) * WAY_AHEAD)
 
     def braked(self, world: FormationState, robot: int, speed: float, turn: float) -> float:
         here, near = world.near.things[robot].at, world.near
@@ -122,6 +128,13 @@ class Navigator(Guidance):
             for robot in range(len(states)):
                 rays, ranges = self.lidars.directions, self.lidars.ranges[robot]
                 crowd.cast_rays(self.crowd, self.mapped, states, robot, rays, ranges)
+
+
+@kernel
+def _place(world: FormationState, robot: int) -> complex:
+    """Where a robot should be, in the map."""
+    frame, slot = world.virtual_leader.frame[0], world.assignment.slots[robot]
+    return in_map(frame, slot.offset) if slot.placed and not frame.single_file else slot.spot
 
 
 @kernel

@@ -21,7 +21,7 @@ TRAVEL = record(points=int, aim=int, left=float, facing=complex, speed=float)
 
 GAP = 0.2  # m between places, beyond what the collision filter keeps
 MERGING = 1.4  # what a metre off the path counts for; √2 joins it at 45°
-JOINING_REACH = 2.0  # m
+JOINING_REACH = 6.0  # m
 LOOK_AHEAD = 0.2  # m
 STEERING, FASTEST_TURN = 1.6, 0.9  # 1/s, rad/s
 WIDEST_BEARING = 0.9  # rad; beyond this a place turns on the spot
@@ -123,19 +123,25 @@ def _join(planner: Planner, here: complex, path: Records, own: Records) -> int:
     own[0].at, own[0].left = here, 0.0
     if len(path) == 0:
         return 1
-    entry, count, cheapest = 0, 0, math.inf
+    entry, nearest, count, cheapest = 0, 0, 0, math.inf
     radius = min(planner.least + 0.03, space_at(planner, here) - 0.01)
     for k in range(len(path)):
         distance = length(path[k].at - here)
         cost = MERGING * distance + path[k].left
+        if (
+            distance < length(path[nearest].at - here)
+            and path[0].left - path[k].left < JOINING_REACH
+        ):
+            nearest = k
         if (
             distance < JOINING_REACH
             and cost < cheapest
             and is_open(planner, here, path[k].at, radius)
         ):
             entry, count, cheapest = k, 1, cost
-    if count == 0:
-        count = max(find_path(planner, here, path[0].at, 0.0, own[: len(own) // 2]), 1)
+    if count == 0:  # walls hide all of it
+        entry = nearest
+        count = max(find_path(planner, here, path[entry].at, 0.0, own[: len(own) // 2]), 1)
     for k in range(entry, len(path)):
         own[count], count = path[k], count + 1
     measure_path(own[:count], 0.0)
