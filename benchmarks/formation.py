@@ -194,6 +194,35 @@ def slow(episodes: int) -> Rows:
     return rows
 
 
+def localisation(episodes: int) -> Rows:
+    """Ten emulated minutes for each seed: 2% drift, and fixes that are late, noisy and jump."""
+    sys.path.append(str(Path(__file__).parents[1] / "test"))
+    from emulators.localised_bench import LocalisedBench
+    from emulators.offline import Agents
+
+    rows = []
+    for seed in SEEDS:
+        agents = Agents(load_task("formation", ["robots=3"]), trained(seed)[0])
+        bench, routes = LocalisedBench(agents, seed, delay=0.02, loss=0.05), 0
+        bench.enable()
+        while bench.now < 600 and bench.set_off(seed, routes):
+            bench.finish()
+            routes += 1
+        from_place, from_estimate = 1000 * np.swapaxes(bench.errors, 0, 1)
+        rows.append(
+            {
+                "seed": seed,
+                "minutes": bench.now / 60,
+                "from_place_mm": from_place.mean(),
+                "95th_percentile_mm": np.percentile(from_place, 95),
+                "worst_mm": from_place.max(),
+                "from_estimate_mm": from_estimate.mean(),
+                "stops": bench.pauses + bool(bench.cause),
+            }
+        )
+    return rows
+
+
 def scaling(episodes: int) -> Rows:
     """Default training's time, then the time and the messages of a step as the team grows."""
     seconds = max(trained(seed)[1] for seed in SEEDS)
@@ -260,7 +289,7 @@ def gains(episodes: int) -> Rows:
     return rows
 
 
-EVERY = accuracy, buildings, crowds, slow, collisions, repair, scaling, nodes, gains
+EVERY = accuracy, buildings, crowds, slow, localisation, collisions, repair, scaling, nodes, gains
 PARTS = {part.__name__: part for part in EVERY}
 
 if __name__ == "__main__":

@@ -73,11 +73,15 @@ baseline:           # the classical controller's gains, without and with delay o
 
 hardware:           # read only by the driver of real robots, and their guards
   kind: turtlebot3  # or turtlebot4, diff_drive_controller
-  stamped: true     # false where cmd_vel is a Twist, as on Humble
+  stamped: true     # false where cmd_vel is a Twist
   guard: true       # false only for a base that stops by itself
   starts: {}        # where each robot stood when its odometry began, as {robot_0: [x, y, yaw]}
+  at_starts: null   # true if the robots stand there now, whatever their odometry reads
   mocap: {}         # or where its poses are published, as {robot_0: /vrpn_mocap/robot_0/pose}
+  localisation: null  # whether robots with neither take /robot_K/amcl_pose; null is true with a map
+  lidar_pose: null  # the lidar's [x, y, yaw] on the base; null is the kind's own
   mocap_up: z       # or y
   timeout: null     # of silence that stops the robots; null is 0.25, or 2.5 periods if longer
+  resume_within: 2  # after a longer silence the goal is dropped, and /enable is needed
   exploration: 0    # epsilon while learning online, up to 0.2
   save_every: 30    # while learning online

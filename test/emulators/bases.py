@@ -6,11 +6,14 @@ import random
 import time
 
 import rclpy
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan
 
+from emulators import sensors
 from emulators.chassis import KINDS, MOCAP_NOISE, Chassis
 from emulators.device import spin, take_orders, tell
 
@@ -26,6 +29,12 @@ class Base(Node, Chassis):
         profile = qos_profile_sensor_data if options.kind == "turtlebot4" else 10
         self.create_subscription(kind, f"{prefix}cmd_vel", self.on_command, 10)
         self.odom = self.create_publisher(Odometry, f"{prefix}odom", profile)
+        if options.lidar:
+            self.lidar = self.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+        if options.amcl:
+            kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            self.fixes = self.create_publisher(PoseWithCovarianceStamped, "amcl_pose", kept)
+            self.amcl = sensors.Amcl(name)
         if options.mocap:
             topic = f"/vrpn_mocap/{name}/pose"
             self.mocap = self.create_publisher(PoseStamped, topic, qos_profile_sensor_data)
@@ -49,6 +58,23 @@ class Base(Node, Chassis):
         twist.linear.x, twist.angular.z = self.velocity()
         self.odom.publish(message)
 
+    def report_scan(self, discs):
+        message = LaserScan(ranges=sensors.scan(self.pose, discs).tolist())
+        message.header.stamp, message.header.frame_id = self.get_clock().now().to_msg(), "base_scan"
+        message.angle_increment = math.tau / sensors.RAYS
+        message.range_min, message.range_max = sensors.NEAREST, sensors.FARTHEST
+        self.lidar.publish(message)
+
+    def report_fixes(self):
+        for then, where, yaw in self.amcl.due(self, time.time()):
+            message = PoseWithCovarianceStamped()
+            message.header.stamp, message.header.frame_id = Time(seconds=then).to_msg(), "map"
+            pose = message.pose.pose
+            pose.position.x, pose.position.y = where.real, where.imag
+            pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+            message.pose.covariance[[0, 7, 35]] = self.amcl.variance
+            self.fixes.publish(message)
+
     def report_sighting(self, hidden):
         if not hidden:
             self.sighting = [random.gauss(value, MOCAP_NOISE) for value in self.truth()[:3]]
@@ -66,6 +92,8 @@ class Base(Node, Chassis):
 class Floor:
     mute = ()  # robots whose odometry stops, and whose markers are hidden
     rebooted = ()  # robots whose odometry goes back to zero
+    blind = ()  # robots whose scans stop
+    posts = ()  # that lidars see: x, y and radius
     held = ()  # robots whose wheels cannot turn
 
     def __init__(self, options):
@@ -84,6 +112,12 @@ class Floor:
                 base.odometry, self.rebooted = (0j, 0.0), ()
             if (self.ticks + number) % base.kind.odometry_ticks == 0 and base.name not in self.mute:
                 base.report_odometry()
+            if base.options.amcl:
+                base.report_fixes()
+            is_due = (self.ticks + number) % round(sensors.SCAN_PERIOD / TICK) == 0
+            if base.options.lidar and is_due and base.name not in self.blind:
+                others = [(b.pose[0], sensors.BODY_RADIUS) for b in self.bases if b is not base]
+                base.report_scan([*others, *((complex(x, y), r) for x, y, r in self.posts)])
             if base.options.mocap:
                 base.report_sighting(hidden=base.name in self.mute)
         tell(state={base.name: base.truth() for base in self.bases})
@@ -95,6 +129,8 @@ if __name__ == "__main__":
     parser.add_argument("--kind", choices=KINDS, default="turtlebot3")
     parser.add_argument("--twist", action="store_true", help="take Twist, as on Humble")
     parser.add_argument("--mocap", choices=("z", "y"), help="track them, with this axis up")
+    parser.add_argument("--lidar", action="store_true")
+    parser.add_argument("--amcl", action="store_true", help="localise them")
     rclpy.init(args=[])
     floor = Floor(parser.parse_args())
     take_orders(floor)

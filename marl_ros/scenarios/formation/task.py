@@ -67,6 +67,7 @@ class Formation(Task[keys.FormationSettings]):
             pacing = {"commands": PacingCommands, "context": PacingContext}
             self.learners = {**self.learners, **pacing}  # type: ignore[misc]
         self.moves = list(product(_either_way(settings.speeds), _either_way(settings.turns)))
+        self.action_names = [f"speed {speed:+g}, turn {turn:+g}" for speed, turn in self.moves]
         lowest_speed = -base.max_speed / 2 if settings.reverse else 0.0
         self.member = Member(np.array(self.moves), base.max_speed, base.max_turn_rate, lowest_speed)
         self.spec = AgentSpec(

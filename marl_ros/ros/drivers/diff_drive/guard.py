@@ -1,7 +1,8 @@
 """The node that runs on a robot, between the team and the base's own `cmd_vel`.
 
 It passes on fresh commands, within the base's limits, while the supervisor is enabled and no
-`/estop` has come since. Otherwise it stops the base, which needs nothing from the network.
+`/estop` has come since. Otherwise it stops the base, which needs nothing from the network. With
+`lidar: true` it also lets the base only turn while a return is in its way or the scan is silent.
 """
 
 import time
@@ -10,9 +11,11 @@ from functools import partial
 
 from geometry_msgs.msg import TwistStamped
 from rclpy.duration import Duration
+from sensor_msgs.msg import LaserScan
 
 from marl_ros.ros.drivers.diff_drive.guard_settings import GuardSettings
 from marl_ros.ros.drivers.diff_drive.presets import Model
+from marl_ros.ros.drivers.diff_drive.scanner import Scanner
 from marl_ros.ros.drivers.plausibility.freshness import Freshness
 from marl_ros.ros.interface import from_stamp
 from marl_ros.ros.nodes.enable_latch import Interlock
@@ -46,6 +49,9 @@ class GuardNode(ClosingNode):
         self._interlock = Interlock(self, self._stop)
         commands = model.guarded(robot)
         self.create_subscription(TwistStamped, commands, self._on_command, qos.PERISHABLE)
+        self._scanner = Scanner(settings, robot, settings.base.radius) if settings.lidar else None
+        if self._scanner:
+            self.create_subscription(LaserScan, self._scanner.topic, self._on_scan, qos.SENSOR)
         steady_timer(self, WATCH_EVERY, self._watch)
         steady_timer(self, REPORT_EVERY, self._report)
 
@@ -74,8 +80,15 @@ class GuardNode(ClosingNode):
         is_news = self._freshness.accept(stamp, time.monotonic())
         if is_news and self._interlock.enabled and not self._is_stale():
             speed, turn = self._model.limited(twist.linear.x, twist.angular.z)
+            if cause := self._scanner and self._scanner.objection(speed, time.monotonic()):
+                self.get_logger().warning(f"held back: {cause}", throttle_duration_sec=5)
+                speed = 0.0
             self._moving, self._stops_to_send = bool(speed or turn), 0
             self._drive(speed, turn)
+
+    def _on_scan(self, scan: LaserScan) -> None:
+        assert self._scanner
+        self._scanner.take(scan, time.monotonic())
 
     def _is_stale(self) -> bool:
         return time.monotonic() - self._freshness.sensed_at > self._timeout

@@ -20,6 +20,7 @@ class Limits(Settings):
 
     model_config = ConfigDict(extra="ignore")
 
+    radius: float = Field(default=0.113, gt=0)
     max_speed: float = Field(default=math.inf, gt=0)
     max_turn_rate: float = Field(default=math.inf, gt=0)
 
@@ -28,6 +29,7 @@ class GuardSettings(TopicSettings):
     model_config = ConfigDict(extra="ignore")
 
     period: float = Field(default=0.1, gt=0)
+    lidar: bool | None = None
     base: Limits = Limits()
     hardware: BasesHardware = BasesHardware()
 
@@ -44,7 +46,11 @@ def guard_settings(scenario: str, changes: Sequence[str], robots: Sequence[str])
     document = reduce(merged, map(parse_change, changes), merged(defaults, own))
     hardware = validate(GuardSettings, document, scenario).hardware
     placed = [*hardware.starts, *hardware.mocap]
-    if placed and (unknown := [robot for robot in robots if robot not in placed]):
+    if (
+        placed
+        and not hardware.localises(document.get("map"))
+        and (unknown := [robot for robot in robots if robot not in placed])
+    ):
         hint = suggest(unknown[0], placed)
         raise InputError(f"no robot '{unknown[0]}' in hardware.starts or hardware.mocap; {hint}")
     makers = {"base": PRESETS[hardware.kind].body}

@@ -17,4 +17,10 @@ class BasesHardware(HardwareSettings):
     starts: dict[str, tuple[float, float, float]] = Field(default={})  # x, y, yaw: odometry's zero
     at_starts: bool | None = None  # whether robots stand there now, whatever their odometry reads
     mocap: dict[str, RosName] = Field(default={})  # or a topic of poses, by robot
+    # Whether robots with neither take `amcl_pose`. By default they do if the scenario has a map.
+    localisation: bool | None = None
+    lidar_pose: tuple[float, float, float] | None = None  # x, y, yaw on the base; else its kind's
     mocap_up: Literal["z", "y"] = "z"
+
+    def localises(self, map_file: str | None) -> bool:
+        return bool(map_file) if self.localisation is None else self.localisation

@@ -8,7 +8,10 @@ from typing import Any
 from marl_ros.arrays import Floats
 from marl_ros.errors import InputError, suggest
 from marl_ros.robots.bases import SPEED, TURN
+from marl_ros.robots.scans import as_row
+from marl_ros.ros.drivers.diff_drive.localised import LocalisedBase
 from marl_ros.ros.drivers.diff_drive.presets import Model
+from marl_ros.ros.drivers.diff_drive.scanner import Scanner
 from marl_ros.ros.drivers.plausibility.bases import BaseMonitor, Locator
 from marl_ros.ros.nodes.state_machine import Trouble
 
@@ -22,10 +25,15 @@ class Team:
         """`may_be_blocked` is for robots that push one another, and so need not move as told."""
         self.model = Model(task.settings, task.base)
         settings, self._radius = task.settings.hardware, task.base.radius
-        _check_places(settings, names)
+        localises = settings.localises(getattr(task.settings, "map", None))
+        placed = {*settings.starts, *settings.mocap}
+        localised = [name for name in task.agents if localises and name not in placed]
+        _check_places(settings, [name for name in names if name not in localised])
         timeout = settings.silence(task.period)
         self.bases = [
-            BaseMonitor(
+            LocalisedBase(name, timeout, task.base, may_be_blocked)
+            if name in localised
+            else BaseMonitor(
                 name,
                 timeout,
                 settings.starts.get(name),
@@ -38,6 +46,22 @@ class Team:
         objects = (Locator(n, timeout, settings.starts.get(n)) for n in names[len(self.bases) :])
         self.locators = [*self.bases, *objects]
         self._may_be_blocked = may_be_blocked
+        has_lidar = getattr(task.settings, "has_lidar", False)
+        self.scanners = [Scanner(task.settings, n, self._radius) for n in task.agents if has_lidar]
+        self._unread: dict[int, Any] = {}  # the returns of new scans in the map, by row
+
+    def take_scan(self, row: int, scan: Any, now: float) -> None:
+        scanner = self.scanners[row]
+        if scanner.take(scan, now):
+            x, y, qz, qw, *_ = self.bases[row].state(scanner.freshness.sensed_at)
+            self._unread[row] = complex(x, y) + complex(qw, qz) ** 2 * scanner.points
+
+    def read_scans(self, ranges: Floats, now: float) -> None:
+        """Write each new scan as a row of `robots.scans`, as it would be seen from here and now."""
+        while self._unread:
+            row, points = self._unread.popitem()
+            x, y, qz, qw, *_ = self.bases[row].state(now)
+            ranges[row] = as_row((points - complex(x, y)) / complex(qw, qz) ** 2)
 
     def read(self, sensed: Floats, now: float, stretch: float = 1.0) -> None:
         """In slow motion, speeds are shown as they would be at full speed."""
@@ -68,10 +92,16 @@ class Team:
                 alone = row if row < len(self.bases) and locator.is_located else None
                 topic, _ = self.model.sensor(locator.name)
                 yield Trouble(f"no fresh pose of {locator.name} on {topic}", robot=alone)
+            elif isinstance(locator, LocalisedBase) and locator.lost:
+                yield Trouble(locator.lost, is_fault=True)
+        for row, (base, scanner) in enumerate(zip(self.bases, self.scanners, strict=False)):
+            if scanner.is_silent(now):
+                yield Trouble(f"no fresh scan of {base.name} on {scanner.topic}", robot=row)
 
     def overlaps(self) -> Iterator[tuple[str, str]]:
         """Bases that cannot both be where they are taken to be."""
         located = [base for base in self.bases if base.is_located and not self._may_be_blocked]
+        located = [base for base in located if not (isinstance(base, LocalisedBase) and base.lost)]
         for one, other in combinations(located, 2):
             if abs(one.where - other.where) < OVERLAP * 2 * self._radius:
                 yield one.name, other.name
@@ -86,7 +116,7 @@ def _check_places(settings: Any, names: Sequence[str]) -> None:
         if (name in settings.starts) == (name in settings.mocap):
             raise InputError(
                 f"hardware.starts: {name} needs either [x, y, yaw] here, where it stood when "
-                "its odometry began, or a topic in hardware.mocap"
+                "its odometry began, or a topic in hardware.mocap; or else give a map, for AMCL"
             )
     for name, (_, _, yaw) in settings.starts.items():
         if abs(yaw) > math.tau + 0.01:
