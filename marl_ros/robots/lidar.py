@@ -48,9 +48,14 @@ def make_lidars(robots: int) -> Lidars:
 
 
 @kernel
-def forget_all(lidars: Lidars) -> None:
+def forget_strangers(lidars: Lidars) -> None:
     for k in range(len(lidars.strangers)):
         lidars.strangers[k].state = UNUSED
+
+
+@kernel
+def forget_all(lidars: Lidars) -> None:
+    forget_strangers(lidars)
     for robot in range(len(lidars.counts)):
         lidars.counts[robot], lidars.ranges[robot, :] = 0, math.inf
 

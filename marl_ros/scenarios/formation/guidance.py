@@ -6,7 +6,7 @@ from typing import NamedTuple
 from marl_ros.arrays import Ints, Records, record
 from marl_ros.compiling import kernel
 from marl_ros.robots.crowd import Crowd
-from marl_ros.robots.lidar import Lidars, draw_obstacles, has_passer_by, take_scan
+from marl_ros.robots.lidar import Lidars, draw_obstacles, forget_strangers, has_passer_by, take_scan
 from marl_ros.robots.plane import angle, length, seen_along, unit
 from marl_ros.robots.planner import Planner, find_path, is_open, space_at
 from marl_ros.scenarios.formation import single_file
@@ -66,6 +66,7 @@ class Guidance(NamedTuple):
 
 @kernel
 def guide(guidance: Guidance, world: FormationState, budget: float) -> None:
+    """Choose how the places move in the coming step, in the shape or in single file."""
     leader, plan, episode = world.virtual_leader, guidance.plan[0], world.episode[0]
     frame, team = leader.frame[0], world.assignment.team[0]
     plan.age, plan.now = plan.age + leader.period, plan.now + leader.period
@@ -117,6 +118,9 @@ def _plan(guidance: Guidance, world: FormationState) -> None:
     plan.points = find_path(planner, start, waypoint.at, wide, guidance.path)
     plan.aim, plan.age, plan.is_stale = 0, 0.0, False
     if frame.time_left == math.inf:
+        if plan.points == 0:  # what blocked an earlier route may have gone: go and look
+            forget_strangers(guidance.lidars)
+            draw_obstacles(guidance.lidars, guidance.mapped, planner)
         distance = guidance.path[0].left if plan.points else length(waypoint.at - start)
         frame.time_left = time_allowed(frame, distance, waypoint.speed)
 

@@ -58,11 +58,8 @@ class Navigator(Guidance):
         return True
 
     def draw_boxes(self, world: FormationState) -> None:
-        leader, boxes, places = (
-            world.virtual_leader,
-            self.crowd.boxes,
-            present_places(world.assignment),
-        )
+        leader, boxes = world.virtual_leader, self.crowd.boxes
+        places = present_places(world.assignment)
         reach = BOX_SPACE
         for k in range(len(places)):
             reach = max(reach, BOX_SPACE + length(places[k].offset))
@@ -86,10 +83,7 @@ class Navigator(Guidance):
             if slot.role == LEAVING and slot.is_new:
                 slot.spot = _parking_spot(self, world, robot)
             if slot.is_new or (int(world.outcome[0].steps) + robot) % CHECK_EVERY == 0:
-                place = _place(world, robot)
-                self.ways[robot] = (
-                    0j if slot.role == AWAY else _way_round(self, world, robot, place)
-                )
+                self.ways[robot] = 0j if slot.role == AWAY else _way_round(self, world, robot)
             space = min(space_at(self.mapped, here), crowd.crowd_clearance(self.crowd, here))
             world.outcome[0].overlaps += space < world.base.radius
 
@@ -154,9 +148,10 @@ def _draw_pose(
 
 
 @kernel
-def _way_round(guidance: Guidance, world: FormationState, robot: int, place: complex) -> complex:
+def _way_round(guidance: Guidance, world: FormationState, robot: int) -> complex:
     """The farthest point in view on the path from a robot to its place, or 0 if that is in view."""
     planner, here, path = guidance.planner, world.near.things[robot].at, guidance.scratch
+    place = _place(world, robot)
     if square(place - here) < STRAYED * STRAYED:
         return 0j
     radius = min(planner.least, min(space_at(planner, here), space_at(planner, place)) - 0.01)
@@ -164,11 +159,8 @@ def _way_round(guidance: Guidance, world: FormationState, robot: int, place: com
         return 0j
     way = 0j
     for k in range(1, find_path(planner, here, place, 0.0, path)):
-        if (
-            length(way - here) > STRAYED
-            and way != 0
-            and not is_open(planner, here, path[k].at, radius)
-        ):
+        is_far_enough = way != 0 and length(way - here) > STRAYED
+        if is_far_enough and not is_open(planner, here, path[k].at, radius):
             break
         way = path[k].at
     return way
@@ -181,14 +173,13 @@ def _parking_spot(guidance: Guidance, world: FormationState, robot: int) -> comp
     here, best, most = things[robot].at, things[robot].at, 0.0
     if is_open(planner, here, spot, planner.least):
         return spot
+    radius = min(planner.least, space_at(planner, here))
     for k in range(3 * FACINGS):
         spot, space = here + facing_number(k) * (0.5 * (1 + k // FACINGS)), math.inf
         for other in range(len(world.robots)):
             space = min(space, math.inf if other == robot else length(things[other].at - spot))
         for point in range(guidance.plan[0].points):
             space = min(space, length(guidance.path[point].at - spot))
-        if space > most and is_open(
-            planner, here, spot, min(planner.least, space_at(planner, here))
-        ):
+        if space > most and is_open(planner, here, spot, radius):
             best, most = spot, space
     return best

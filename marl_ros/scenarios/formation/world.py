@@ -28,7 +28,7 @@ from marl_ros.scenarios.formation.state import FormationState
 from marl_ros.scenarios.formation.surroundings import safe_speed
 from marl_ros.scenarios.formation.virtual_leader import move_frame
 
-MOST_SLOWING = 0.84
+MOST_SLOWING = 0.84  # which leaves the plan a little over the speed at which it gives up
 FORESIGHT = 0.6  # s
 NEAR = 0.0002  # m
 
@@ -69,15 +69,13 @@ class FormationWorld(FormationState):
         return phase
 
     def baseline(self, decisions: Records) -> None:
-        sight = self.sights[0]
+        sight, episode = self.sights[0], self.episode[0]
         for robot in range(len(decisions)):
             look_about(self, robot, sight)
             target = clear_way(sight, planned_target(self, robot, self.robots[robot].expected))
             follow(self.gains, self.member, target, point(sight.heading), decisions[robot].control)
             if self.script.pacing:
-                decisions[robot].control[SLOWING] = self.episode[0].is_measured * slowing(
-                    self.episode[0].lag
-                )
+                decisions[robot].control[SLOWING] = episode.is_measured * slowing(episode.lag)
 
     def actuate(self, decisions: Records) -> None:
         episode, pending, now = self.episode[0], self.pending, int(self.outcome[0].steps)

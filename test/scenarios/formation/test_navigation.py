@@ -5,13 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from marl_ros.compiling import bound
+from marl_ros.coordination.agent import TERMINAL
 from marl_ros.errors import InputError
 from marl_ros.robots.maps.generated import rooms
+from marl_ros.scenarios.formation import episodes
 from marl_ros.scenarios.formation.shapes import SHAPES
 from marl_ros.tasks.scenario import load_task
-from marl_ros.training.evaluation import evaluate, play_episodes
+from marl_ros.training import loop
+from marl_ros.training.evaluation import evaluate, play_episodes, rollout
 
 ROOMS = Path(__file__).parent / "rooms"
+XY = np.array([1, 1j, 0, 0, 0, 0])  # takes the position from a robot's state
 # Two rooms of 3 × 3 m, with two doors between them and a closet that has none.
 TWO_ROOMS = """
 .....@.....@.
@@ -37,9 +42,6 @@ def track(task, policy, backend="model"):
     )
     assert outcome["contacts"] == outcome["overlaps"] == 0
     return outcome, np.array(steps)
-
-
-XY = np.array([1, 1j, 0, 0, 0, 0])
 
 
 def is_a_wedge(positions, within=0.05):
@@ -151,6 +153,28 @@ def test_a_blocked_door_is_left_for_another_and_with_none_the_route_is_given_up(
     outcome, _ = track(load_task("formation", [*scene, f"boxes=[{lower}, {upper}]"]), policy)
     assert not outcome["arrived"]
     assert outcome["steps"] < 1000
+
+
+def test_a_door_that_was_blocked_for_one_route_is_tried_again_for_the_next(tmp_path, policy):
+    floor = map_file(tmp_path, "......@... .......... ......@...")
+    box, route = "boxes=[{at: [3.9, 0.9], size: [0.4, 0.4]}]", "route=[[5.4, 0.9]]"
+    task = load_task("formation", [floor, box, route, "start=[2, 0.9, 0]", "robots=2"])
+    playing = rollout(task, policy, 0)
+    world, step = playing.runner.world, bound(loop.step, playing)
+    advance = bound(loop.advance, world)
+
+    def arrives(goal):
+        world.virtual_leader.route["at"][0] = goal
+        bound(episodes.take_over, world)(1)
+        while step() < TERMINAL:
+            advance()
+        return world.outcome["arrived"][0]
+
+    bound(loop.begin, world)(0, 0, False)
+    assert not arrives(5.4 + 0.9j)
+    assert arrives(0.4 + 0.9j)  # from where the door is out of sight
+    world.navigator.crowd.boxes["at"] = 100
+    assert arrives(5.4 + 0.9j)
 
 
 def test_people_are_waited_for(policy):

@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from marl_ros.robots.bases import X, Y
 from marl_ros.robots.lidar import UNUSED
 from marl_ros.ros.interface import Display
+from marl_ros.ros.robots.occupancy import publish_map
 from marl_ros.ros.transport import qos
 from marl_ros.ros.viz.base_frames import BaseFrames
 from marl_ros.ros.viz.markers import (
@@ -38,6 +39,8 @@ class FormationDisplay(Display):
         self._world: Any = runner.world
         self._frames = BaseFrames(node, task, dict.fromkeys(task.agents, task.robot))
         self._markers = node.create_publisher(MarkerArray, "markers", qos.RELIABLE)
+        if task.floor and task.floor.grid:  # not on /map, which real robots' AMCL may be using
+            publish_map(node, task.floor.grid, "map")
         self._trails: list[deque[Point]] = [deque(maxlen=TRAIL_POINTS) for _ in task.agents]
         self._marked_at = -MARKERS_EVERY
 

@@ -8,7 +8,7 @@ from marl_ros.config import read_yaml
 from marl_ros.files import shipped
 from marl_ros.ros.interface import Interface
 from marl_ros.ros.robots.bases import Bases, BasesBridge, odom_topic
-from marl_ros.ros.robots.occupancy import MAP_TOPIC, publish_map
+from marl_ros.ros.robots.occupancy import publish_map
 from marl_ros.ros.robots.scans import ScanningBases, ScanningBridge
 from marl_ros.ros.viz.base_frames import description_topics, list_models
 from marl_ros.scenarios.formation.ros.display import FormationDisplay
@@ -29,7 +29,11 @@ def rviz(task: Formation) -> dict[str, Any]:
     manager["Views"]["Current"]["Distance"] = 4 + 2.5 * extent
     floor["Plane Cell Count"] = 2 * round(8 + extent)
     if task.floor and (grid := task.floor.grid):
-        latched = {"Value": MAP_TOPIC, "Durability Policy": "Transient Local", "Depth": 1}
+        latched = {
+            "Value": settings.topic("map"),
+            "Durability Policy": "Transient Local",
+            "Depth": 1,
+        }
         walls = {"Class": "rviz_default_plugins/Map", "Name": "Map", "Enabled": True}
         manager["Displays"].insert(1, {**walls, "Draw Behind": True, "Topic": latched})
         view = manager["Views"]["Current"]
