@@ -6,6 +6,8 @@ from emulators.offline import BasesBench
 from emulators.sensors import Amcl
 from marl_ros.robots.bases import X, Y
 
+RELIABLY = 100  # copies of a message, of which one will arrive
+
 
 class LocalisedBench(BasesBench):
     def __init__(self, agents, seed=0, drift=0.02, **network):
@@ -22,7 +24,9 @@ class LocalisedBench(BasesBench):
         for robot, (base, amcl) in enumerate(zip(self.bases, self.amcls, strict=True)):
             for then, where, yaw in amcl.due(base, self.now):
                 fix = where + self.shift * (robot == 0), yaw, [amcl.variance] * 3, then
-                self.up.send(self.now, lambda k=robot, f=fix: self.team.bases[k].fix(*f, self.now))
+                self.up.send(
+                    self.now, lambda k=robot, f=fix: self.team.bases[k].fix(*f, self.now), RELIABLY
+                )
 
     def send(self):
         """Also notes how far each robot truly is from its place, and from its estimate."""

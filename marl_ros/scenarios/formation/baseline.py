@@ -11,7 +11,7 @@ from marl_ros.compiling import kernel
 from marl_ros.robots.plane import angle, length, seen_along, unit
 from marl_ros.scenarios.formation.member import Member, Target
 
-LEAST_LAG, MOST_LAG = 0.015, 0.05  # m, at which the plan begins to slow, and would stop
+LEAST_LAG, MOST_LAG = 0.008, 0.03  # m, at which the plan begins to slow, and would stop
 FAR = 0.1  # m; from here on it faces its place before it drives
 
 

@@ -3,8 +3,8 @@
 Each evaluation also carries the worst lag of its sender and of all that follow it, so the leader
 hears of the whole team within a step. Twice a second it speeds the plan up, keeps its pace or slows
 it, by Q(λ) on that lag, its trend and the present pace. The reward is the pace less `LAG_COST` for
-each metre of lag. Without evaluations, as under `context`, it knows only the lags that it senses:
-its own and its children's.
+each metre by which the lag grows. Without evaluations, as under `context`, it knows only the lags
+that it senses: its own and its children's.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,14 +29,15 @@ GEARS, GEAR_RATIO = 9, 0.8  # the pace in gear k is GEAR_RATIO ** k
 SHIFTS = (-1, 0, 1, 3)  # the actions, in gears; a blank table takes the first
 DECIDE_EVERY = 5  # steps
 LAGS = (0.02, 0.03, 0.045, 0.07, 0.12)  # m between the bins; less than the first costs nothing
+SITUATIONS = 3 * (len(LAGS) + 1)  # each size of lag: falling, steady or growing
 STEADY = 0.002  # m by which a lag may change between decisions
-LAG_COST = 25.0
+LAG_COST = 100.0
 LEARNING = LearningSettings.model_validate(
     {
-        "discount": 0.9,
+        "discount": 0.7,
         "trace_decay": 0.6,
-        "step_size": {"start": 0.2, "end": 0.01, "half_life": 10_000},
-        "epsilon": {"start": 0.2, "end": 0.02, "half_life": 10_000},
+        "step_size": {"start": 0.2, "end": 0.02, "half_life": 10_000},
+        "epsilon": {"start": 0.3, "end": 0.1, "half_life": 10_000},
     }
 )
 
@@ -89,10 +90,13 @@ def _shift(rule: td.Rule, state: Record, table: Floats, lag: float) -> None:
     size, trend = 0, 1 + int(lag > state.last_lag + STEADY) - int(lag < state.last_lag - STEADY)
     for edge in LAGS:
         size += lag > edge
-    state.tiles[0], state.last_lag = (3 * size + trend) * GEARS + state.gear, lag
+    growth = max(lag, LAGS[0]) - max(state.last_lag, LAGS[0])
+    situation, state.last_lag = 3 * size + trend, lag
+    state.tiles[0] = (1 + state.gear) * SITUATIONS + situation
+    state.tiles[1] = situation  # whatever the gear, since most situations are rare in each
     read_values(table, state.tiles, state.values)
     action = td.choose(rule, state)
-    reward = GEAR_RATIO**state.gear - 1 - LAG_COST * min(max(lag - LAGS[0], 0.0), 2 * LAGS[-1])
+    reward = GEAR_RATIO**state.gear - 1 - LAG_COST * growth
     td.learn(rule, state, table, reward + rule.discount * td.next_value(rule, state, action))
     td.add_trace(rule, state, action)
     state.gear = min(max(state.gear + SHIFTS[action], 0), GEARS - 1)
@@ -106,14 +110,14 @@ class PacingCommands(Commands):
 
     def team(self, agents: Sequence[int], seed: int, learns: bool, explores: bool) -> Any:
         more = {"gear": int, "age": int, "reported": float, "last_lag": float}
-        states = np.zeros(len(agents), td.learner_state_type(1, len(SHIFTS), **more))
+        states = np.zeros(len(agents), td.learner_state_type(2, len(SHIFTS), **more))
         states["stream"] = streams(seed, 2 * len(self.names))[len(self.names) :][list(agents)]
         return PacingTeam(
             inner=super().team(agents, seed, learns, explores),
             rule=td.rule(LEARNING, learns, explores and learns),
             reports=self.settings.commands.evaluations,
             states=states,
-            tables=blank_tables((len(agents), 3 * (len(LAGS) + 1) * GEARS, len(SHIFTS))),
+            tables=blank_tables((len(agents), (1 + GEARS) * SITUATIONS, len(SHIFTS))),
         )
 
     def state_dict(self, team: Any, row: int) -> Mapping[str, NDArray[Any]]:

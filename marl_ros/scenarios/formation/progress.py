@@ -91,9 +91,7 @@ def speed_budget(world: FormationState) -> float:
     if episode.clock < 0:
         return 0.0
     in_order = episode.formed and episode.lag < STRAGGLING
-    return world.base.max_speed * min(
-        CRUISING * (1 - episode.slowing), 1.0 if in_order else REGROUPING
-    )
+    return world.base.max_speed * (CRUISING if in_order else REGROUPING) * (1 - episode.slowing)
 
 
 @kernel
