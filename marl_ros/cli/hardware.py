@@ -110,7 +110,7 @@ def guard(
 ) -> None:
     """Run on a mobile robot: limit its commands, and stop it when they cease."""
     need_ros("guard")
-    from marl_ros.ros.drivers.diff_drive.guard import run_guards
-    from marl_ros.ros.drivers.diff_drive.guard_settings import guard_settings
+    from marl_ros.ros.drivers.diff_drive.guard import become_guards
+    from marl_ros.ros.drivers.diff_drive.guard_settings import guard_orders
 
-    run_guards(guard_settings(scenario, options.all_changes(context), names), names)
+    become_guards(guard_orders(scenario, options.all_changes(context), names))

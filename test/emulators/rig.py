@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import rclpy
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -128,7 +129,10 @@ class Rig(ExitStack):
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("console", context=context, enable_rosout=False)
         self._enable = self.node.create_client(SetBool, "/enable")
-        self._publishers = {"/estop": self.node.create_publisher(Bool, "/estop", 10)}
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        self._publishers = {
+            "/estop": self.node.create_publisher(Bool, "/estop", 10, event_callbacks=quiet)
+        }
         self.processes = []
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)

@@ -6,13 +6,15 @@ from collections.abc import Callable
 
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
 from std_msgs.msg import Bool
 
 from marl_ros.ros.transport import qos
 
 ENABLE, ESTOP = "/enable", "/estop"
 ENABLED = "/enabled"  # only the supervisor of real robots publishes it
+REPLAY = 0.5  # s in which a new subscription gets what is latched
 SLOWEST_REPEAT = 2.5  # s between the messages of a button that is held down
 MISSED_REPEATS = 2.5  # after so many of its intervals without a message, it has been let go
 
@@ -27,32 +29,40 @@ class EmergencyStop:
     def __init__(self, node: Node, stop: Callable[[], None]) -> None:
         self._node, self._stop = node, stop
         self._latched = False
-        self._pressed_at = self._held_until = -math.inf
-        for profile, callback in (
-            (qos.SENSOR, self._on_any),
-            (qos.RELIABLE, self._on_button),
-            (qos.LATCHED, self._on_latched),
-        ):
-            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-            topic = node.create_subscription(Bool, ESTOP, callback, profile, event_callbacks=quiet)
-        self._topic = topic.topic_name
+        self._pressed_at = self._held_until = self._replay_until = -math.inf
+        self._subscribe(qos.SENSOR, self._on_any)
+        self._subscribe(qos.RELIABLE, self._on_button)
+        self._kept = self._subscribe(qos.MAIL, self._on_latched)
 
     @property
     def held(self) -> bool:
         """Whether it is being repeated, or is latched by a publisher that is still there."""
-        if self._latched:
-            sources = self._node.get_publishers_info_by_topic(self._topic)
-            kept = DurabilityPolicy.TRANSIENT_LOCAL
-            self._latched = any(source.qos_profile.durability == kept for source in sources)
+        self._latched = self._latched and self._count_latches() > 0
         return self._latched or time.monotonic() < self._held_until
+
+    def _subscribe(self, profile: QoSProfile, callback: Callable[[Bool], None]) -> Subscription:
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self._node.create_subscription(Bool, ESTOP, callback, profile, event_callbacks=quiet)
+
+    def _count_latches(self) -> int:
+        sources = self._node.get_publishers_info_by_topic(self._kept.topic_name)
+        return sum(s.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for s in sources)
 
     def _on_button(self, pressed: Bool) -> None:
         if pressed.data:
             self._stop()
 
     def _on_latched(self, pressed: Bool) -> None:
-        self._latched = pressed.data
-        self._on_button(pressed)
+        """A message does not say who sent it, so of several latches all are asked again."""
+        if pressed.data:
+            self._latched = True
+            self._stop()
+        elif self._latched and self._count_latches() <= 1:
+            self._latched = False
+        elif self._latched and time.monotonic() > self._replay_until:
+            self._latched, self._replay_until = False, time.monotonic() + REPLAY
+            self._node.destroy_subscription(self._kept)
+            self._kept = self._subscribe(qos.MAIL, self._on_latched)
 
     def _on_any(self, pressed: Bool) -> None:
         now = time.monotonic()

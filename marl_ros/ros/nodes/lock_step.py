@@ -28,9 +28,10 @@ class LockStep(Pace):
         self._node, task, interface = node, node.task, interface_for(node.task)
         self.seconds = task.period
         self.rounds = Rounds(node, learner, node.runner)
+        others = set(node.subscriptions)
         self.robots = interface.robots(node, task, node.world)
+        self._sensor_topics = [one.topic_name for one in node.subscriptions if one not in others]
         self.robots.on_reading = self._on_reading
-        self._sensor_topic = task.settings.topic(interface.sensor_topic(task))
         self._reset = RESET.sender(node, "reset")
         CONTACTS.listen(node, "contacts", self._on_contacts)
         self._read_at, self._progress_at = 0, time.monotonic()
@@ -75,7 +76,7 @@ class LockStep(Pace):
 
     def _command(self) -> None:
         """Never beside another driver, which may be a real robot's. The simulator will give way."""
-        if only_simulated(self._node, self._sensor_topic):
+        if only_simulated(self._node, self._sensor_topics):
             self.robots.send(self._read_at)
 
     def _on_reading(self) -> None:

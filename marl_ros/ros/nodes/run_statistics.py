@@ -12,7 +12,7 @@ from marl_ros.ros.nodes.parameters import TeamNode
 from marl_ros.ros.transport import qos
 from marl_ros.tables import shown
 from marl_ros.training import checkpoint
-from marl_ros.training.loop import Runner
+from marl_ros.training.loop import Runner, mean_td_error
 from marl_ros.training.policy import blank_header
 from marl_ros.training.trainer import log_stretch, stretch_length
 
@@ -60,12 +60,11 @@ class RunStatistics:
 
     def publish(self, stamp: Any, state: str, trouble: str | None) -> None:
         tally, history = self._runner.tally[0], self.header.history
-        td_error = (
-            history[-1]["td_error"] if history else tally["td_error"] / max(tally["steps"], 1)
-        )
+        td_error = history[-1]["td_error"] if history else mean_td_error(tally)
         values = self.summary(RECENT) | {"td_error": td_error, "state": state}
+        level = DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK
         status = DiagnosticStatus(
-            level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if state == "faulted" else level,
             name=f"marl_ros: {self._task.name}",
             message=trouble
             or ("learning" if self._node.parameters.learn else "following its policy"),

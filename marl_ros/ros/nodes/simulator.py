@@ -37,10 +37,10 @@ class SimulatorNode(TeamNode):
         self._step_stamp, self._time, self._time_last_seen = StepStamp(-1, 0), 0, 0
         self._clock_topic = self.create_publisher(Clock, "/clock", qos.RELIABLE)
         self._tell_contacts = CONTACTS.sender(self, "contacts")
-        interface = interface_for(self.task)
-        sensor_topic = self.task.settings.topic(interface.sensor_topic(self.task))
-        self._exclusivity = ExclusivityCheck(self, [sensor_topic, self._clock_topic.topic_name])
-        self.bridge = interface.bridge(self, self.task, self.world)
+        others = set(self.publishers)
+        self.bridge = interface_for(self.task).bridge(self, self.task, self.world)
+        sensors = [one.topic_name for one in self.publishers if one not in others]
+        self._exclusivity = ExclusivityCheck(self, [*sensors, self._clock_topic.topic_name])
         self.bridge.on_command = self._on_command
         RESET.listen(self, "reset", self._on_reset)
         self.create_timer(REPEAT_EVERY, self._repeat)

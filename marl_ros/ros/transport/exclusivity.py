@@ -18,9 +18,10 @@ SIMULATORS = "/simulators"  # each one's name, and when it started
 LOOK_EVERY = 0.25  # s
 
 
-def only_simulated(node: Node, sensor_topic: str) -> bool:
+def only_simulated(node: Node, sensor_topics: Sequence[str]) -> bool:
     """Whether, as far as `node` has discovered, nothing but a simulator would obey a command."""
-    return bool(node.count_publishers(SIMULATORS) and node.count_publishers(sensor_topic) == 1)
+    is_shared = any(node.count_publishers(topic) > 1 for topic in sensor_topics)
+    return bool(node.count_publishers(SIMULATORS)) and not is_shared
 
 
 def simulation_nearby(node: Node) -> str | None:

@@ -109,7 +109,7 @@ def test_a_guard_needs_no_compiler_or_simulator_and_under_80_mb(rig):
     guard.says("nothing subscribes")
     about = Path(f"/proc/{guard.process.pid}")
     assert not re.search("numba|llvmlite|pybullet|/scipy/", (about / "maps").read_text())
-    assert int(re.search(r"VmHWM:\s+(\d+)", (about / "status").read_text())[1]) < 80 * 1024
+    assert int(re.search(r"VmHWM:\s+(\d+)", (about / "status").read_text())[1]) * 1024 < 80e6
 
 
 def test_a_robot_that_describes_itself_is_not_described_again(rig):

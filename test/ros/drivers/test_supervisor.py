@@ -79,6 +79,11 @@ def test_a_stop_that_is_latched_or_held_wins_over_enable(rig):
     team.says("ready")
     until(lambda: "stopped by /estop" in "".join(team.log), "the latched stop")
     assert rig.enable().message == "not enabled: /estop is still true; release it first"
+    other = rig.node.create_publisher(Bool, "/estop", qos.LATCHED)
+    until(other.get_subscription_count, "the run")
+    other.publish(Bool(data=False))
+    arm.state(after=1.0)
+    assert not rig.enable().success
     latch.publish(Bool(data=False))
     until(lambda: rig.enable().success, "the release")
 

@@ -5,16 +5,20 @@ It passes on fresh commands, within the base's limits, while the supervisor is e
 `lidar: true` it also lets the base only turn while a return is in its way or the scan is silent.
 """
 
+import os
+import pickle
+import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple, NoReturn
 
 from geometry_msgs.msg import TwistStamped
 from rclpy.duration import Duration
 from sensor_msgs.msg import LaserScan
 
-from marl_ros.ros.drivers.diff_drive.guard_settings import GuardSettings
-from marl_ros.ros.drivers.diff_drive.presets import Model
+from marl_ros.ros.drivers.diff_drive.limits import VelocityLimits
 from marl_ros.ros.drivers.diff_drive.scanner import Scanner
 from marl_ros.ros.drivers.plausibility.freshness import Freshness
 from marl_ros.ros.interface import from_stamp
@@ -30,26 +34,50 @@ STOPS = 10  # sent in a row; then the topic is left to others, such as a joystic
 LINGER = 8.0  # s that a guard stays, at its end, for a base that is slow to take the stop
 
 
-def run_guards(settings: GuardSettings, robots: Sequence[str]) -> None:
-    remaps = [word for old, new in settings.remap.items() for word in ("-r", f"{old}:={new}")]
-    guards = [partial(GuardNode, robot, settings) for robot in dict.fromkeys(robots)]
-    spin(guards, ["--ros-args", *remaps])
+class Orders(NamedTuple):
+    """All that one guard needs of the scenario."""
+
+    robot: str
+    namespace: str
+    remap: dict[str, str]
+    commands: str  # the topic that it listens to
+    cmd_vel: str
+    kind: type  # of the messages on `cmd_vel`
+    limits: VelocityLimits
+    timeout: float
+    scanner: Scanner | None
+
+
+def become_guards(orders: Sequence[Orders]) -> NoReturn:
+    """Replace this process with one that runs the guards, and has loaded nothing else.
+
+    What read the scenario is a fifth of this one's memory, which a robot's computer is short of.
+    """
+    with tempfile.TemporaryFile() as carried:
+        pickle.dump(orders, carried)
+        carried.seek(0)
+        os.dup2(carried.fileno(), 0)
+        program = f"from {__name__} import _guard; _guard()"
+        os.execv(sys.executable, [sys.executable, "-c", program, *sys.argv[1:]])
+
+
+def _guard() -> None:
+    orders: Sequence[Orders] = pickle.load(sys.stdin.buffer)
+    remaps = [word for old, new in orders[0].remap.items() for word in ("-r", f"{old}:={new}")]
+    spin([partial(GuardNode, own) for own in orders], ["--ros-args", *remaps])
 
 
 class GuardNode(ClosingNode):
-    def __init__(self, robot: str, settings: GuardSettings) -> None:
-        super().__init__(f"{robot}_guard", namespace=settings.namespace)
-        self._model = model = Model(settings, settings.base)
-        self._topic = model.cmd_vel(robot)
-        self._timeout = settings.hardware.silence(settings.period)
+    def __init__(self, orders: Orders) -> None:
+        super().__init__(f"{orders.robot}_guard", namespace=orders.namespace)
+        self._orders, self._topic, self._timeout = orders, orders.cmd_vel, orders.timeout
         self._freshness, self._moving = Freshness(), False
         self._stops_to_send = STOPS  # a guard before this one may have left the base moving
         self._reported = ""
-        self._base = VelocityOutlet(self, self._topic, model.command_type)
+        self._base = VelocityOutlet(self, self._topic, orders.kind)
         self._interlock = Interlock(self, self._stop)
-        commands = model.guarded(robot)
-        self.create_subscription(TwistStamped, commands, self._on_command, qos.PERISHABLE)
-        self._scanner = Scanner(settings, robot, settings.base.radius) if settings.lidar else None
+        self.create_subscription(TwistStamped, orders.commands, self._on_command, qos.PERISHABLE)
+        self._scanner = orders.scanner
         if self._scanner:
             self.create_subscription(LaserScan, self._scanner.topic, self._on_scan, qos.SENSOR)
         steady_timer(self, WATCH_EVERY, self._watch)
@@ -79,7 +107,7 @@ class GuardNode(ClosingNode):
         stamp, twist = from_stamp(command.header.stamp) / 1e9, command.twist
         is_news = self._freshness.accept(stamp, time.monotonic())
         if is_news and self._interlock.enabled and not self._is_stale():
-            speed, turn = self._model.limited(twist.linear.x, twist.angular.z)
+            speed, turn = self._orders.limits.apply(twist.linear.x, twist.angular.z)
             if cause := self._scanner and self._scanner.objection(speed, time.monotonic()):
                 self.get_logger().warning(f"held back: {cause}", throttle_duration_sec=5)
                 speed = 0.0
@@ -109,7 +137,7 @@ class GuardNode(ClosingNode):
         self._base.send(speed, turn, self.get_clock().now().nanoseconds)
 
     def _report(self) -> None:
-        fault = unheard(self, self._topic, self._model.command_type)
+        fault = unheard(self, self._topic, self._orders.kind)
         if (news := fault or f"guarding {self._topic}") != self._reported:
             self._reported = news
             if fault:

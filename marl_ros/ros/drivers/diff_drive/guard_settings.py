@@ -10,7 +10,9 @@ from pydantic import ConfigDict, Field
 from marl_ros.config import Settings, read_yaml, validate
 from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
-from marl_ros.ros.drivers.diff_drive.presets import PRESETS
+from marl_ros.ros.drivers.diff_drive.guard import Orders
+from marl_ros.ros.drivers.diff_drive.presets import PRESETS, Model
+from marl_ros.ros.drivers.diff_drive.scanner import Scanner
 from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.tasks.documents import TopicSettings, merged, parse_change
 
@@ -34,7 +36,26 @@ class GuardSettings(TopicSettings):
     hardware: BasesHardware = BasesHardware()
 
 
-def guard_settings(scenario: str, changes: Sequence[str], robots: Sequence[str]) -> GuardSettings:
+def guard_orders(scenario: str, changes: Sequence[str], robots: Sequence[str]) -> list[Orders]:
+    settings = _read(scenario, changes, robots)
+    model = Model(settings, settings.base)
+    return [
+        Orders(
+            robot=robot,
+            namespace=settings.namespace,
+            remap=settings.remap,
+            commands=model.guarded(robot),
+            cmd_vel=model.cmd_vel(robot),
+            kind=model.command_type,
+            limits=model.limits,
+            timeout=settings.hardware.silence(settings.period),
+            scanner=Scanner(settings, robot, settings.base.radius) if settings.lidar else None,
+        )
+        for robot in dict.fromkeys(robots)
+    ]
+
+
+def _read(scenario: str, changes: Sequence[str], robots: Sequence[str]) -> GuardSettings:
     named = {file.stem: file for file in shipped("config").glob("*.yaml")}
     if Path(scenario).suffix == ".marl":
         raise InputError(f"{scenario}: a guard reads the scenario's YAML file, not a checkpoint")

@@ -1,12 +1,12 @@
 """What differs between kinds of base, and the topics that follow from a scenario."""
 
-import math
 from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 
 from marl_ros.errors import InputError
+from marl_ros.ros.drivers.diff_drive.limits import VelocityLimits
 from marl_ros.ros.drivers.diff_drive.settings import BasesHardware
 from marl_ros.ros.robots.bases import cmd_vel_topic, odom_topic
 
@@ -37,11 +37,12 @@ class Model:
     def __init__(self, scenario: Any, base: Any) -> None:
         """`base` has the keys of the scenario's `base` section."""
         self.settings: BasesHardware = scenario.hardware
-        self.preset, self.base, self._topic = PRESETS[self.settings.kind], base, scenario.topic
+        self.preset, self._topic = PRESETS[self.settings.kind], scenario.topic
         self.command_type: type = TwistStamped if self.settings.stamped else Twist
+        self.limits = VelocityLimits(base.max_speed, base.max_turn_rate, self.preset.resolution)
         kind, body = self.settings.kind, self.preset.body
         for key, limit in body.items():
-            value = getattr(self.base, key, limit)
+            value = getattr(base, key, limit)
             if value < limit if key == "radius" else value > limit:
                 lines = ", ".join(f"{key}: {limit}" for key, limit in body.items())
                 raise InputError(f"base.{key}: a {kind}'s is not {value}; write base: {{{lines}}}")
@@ -64,18 +65,3 @@ class Model:
     def guarded(self, robot: str) -> str:
         """Where a robot's guard listens."""
         return str(self._topic(cmd_vel_topic(f"{robot}/guard")))
-
-    def limited(self, speed: float, turn: float) -> tuple[float, float]:
-        """Slowed along the same arc to the base's limits. What is not finite is a stop."""
-        if not math.isfinite(speed + turn):
-            return 0.0, 0.0
-        excess = max(abs(speed) / self.base.max_speed, abs(turn) / self.base.max_turn_rate, 1.0)
-        return self._exact(speed / excess, self.base.max_speed), self._exact(
-            turn / excess, self.base.max_turn_rate
-        )
-
-    def _exact(self, value: float, limit: float) -> float:
-        """The nearest value that the firmware will not cut down."""
-        if unit := self.preset.resolution:
-            value = round(value / unit) * unit * (1 + 1e-9)
-        return min(max(value, -limit), limit)

@@ -74,7 +74,7 @@ class Team:
     ) -> list[tuple[float, float]]:
         """The speed and turn rate to send each base."""
         velocities = [
-            (0.0, 0.0) if row in stopped else self.model.limited(*wanted)
+            (0.0, 0.0) if row in stopped else self.model.limits.apply(*wanted)
             for row, wanted in enumerate(command.tolist())
         ]
         for base, velocity in zip(self.bases, velocities, strict=True):
