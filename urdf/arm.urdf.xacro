@@ -1,8 +1,10 @@
 <?xml version="1.0"?>
 <!-- A 5-DOF arm made of primitives, with the joint names, axes, dimensions, limits and link masses
      of The Robot Studio's SO-101. At zero, the upper arm stands up and the forearm points along x.
-     The table is the plane z = 0 of base_link. -->
+     The table is the plane z = 0 of base_link. tool0 is at the fixed finger's tip, with z along the
+     fingers and x away from the moving jaw. -->
 <robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:arg name="gripper" default="true"/>
   <material name="shell"><color rgba="1.0 0.72 0.1 1"/></material>
   <material name="servo"><color rgba="0.16 0.17 0.2 1"/></material>
 
@@ -65,7 +67,23 @@
   <xacro:segment name="upper_arm_link" x="0.028" z="0.11257" radius="0.024" mass="0.103"/>
   <xacro:segment name="lower_arm_link" x="0.1349" z="0.0052" radius="0.022" mass="0.104"/>
   <xacro:segment name="wrist_link" x="0.0611" z="0" radius="0.02" mass="0.079"/>
-  <xacro:segment name="gripper_link" x="0.0811" z="-0.0065" radius="0.017" mass="0.099"/>
+  <xacro:unless value="$(arg gripper)">
+    <xacro:segment name="gripper_link" x="0.0811" z="-0.0065" radius="0.017" mass="0.099"/>
+  </xacro:unless>
+  <xacro:if value="$(arg gripper)">
+    <link name="gripper_link">
+      <xacro:cylinder_inertial xyz="0.025 0 0" rpy="0 ${pi / 2} 0" mass="0.087" radius="0.02" length="0.06"/>
+      <xacro:solid xyz="0.015 0 0.002" rpy="0 ${pi / 2} 0" material="servo"><cylinder radius="0.02" length="0.03"/></xacro:solid>
+      <xacro:solid xyz="0.06413 0 -0.0109" material="shell"><box size="0.068 0.012 0.006"/></xacro:solid>
+    </link>
+    <!-- Its tip meets the fixed finger's at the lower limit. -->
+    <link name="moving_jaw_link">
+      <xacro:cylinder_inertial xyz="0.0385 0 -0.0059" rpy="0 ${pi / 2 + 0.152} 0" mass="0.012" radius="0.006" length="0.078"/>
+      <xacro:solid xyz="0.0385 0 -0.0059" rpy="0 0.152 0" material="shell"><box size="0.078 0.012 0.006"/></xacro:solid>
+    </link>
+    <xacro:servo name="gripper" parent="gripper_link" child="moving_jaw_link"
+                 xyz="0.0234 0 0.0202" axis="0 -1 0" lower="-0.174533" upper="1.74533"/>
+  </xacro:if>
   <link name="tool0"/>
 
   <xacro:servo name="shoulder_pan" parent="base_link" child="shoulder_link"
@@ -81,6 +99,6 @@
   <joint name="tool0_joint" type="fixed">
     <parent link="gripper_link"/>
     <child link="tool0"/>
-    <origin xyz="0.09813 0.00017 -0.0079"/>
+    <origin xyz="0.09813 0.00017 -0.0079" rpy="0 ${pi / 2} 0"/>
   </joint>
 </robot>

@@ -1,8 +1,6 @@
-"""Three-vectors as tuples, which compiled code keeps in registers, and their angles."""
+"""Three-vectors as tuples, which compiled code keeps in registers."""
 
 import math
-
-import numpy as np
 
 from marl_ros.arrays import Floats
 from marl_ros.compiling import kernel
@@ -61,17 +59,3 @@ def out_of(axes: Floats, v: Vector) -> Vector:
 def into(axes: Floats, v: Vector) -> Vector:
     """The inverse of `out_of`."""
     return dot(vector(axes[0]), v), dot(vector(axes[1]), v), dot(vector(axes[2]), v)
-
-
-@kernel
-def cos_sin(angle: float) -> tuple[float, float]:
-    """Both to within 1e-10, without the C library's branches: Taylor on a quarter of the angle."""
-    x = (angle - 2 * math.pi * np.rint(angle * (0.5 / math.pi))) * 0.25
-    x2 = x * x
-    x4 = x2 * x2
-    sin = 1 - x2 * (1 / 6) + x4 * (1 / 120 - x2 * (1 / 5040))
-    sin = x * (sin + x4 * x4 * (1 / 362880 - x2 * (1 / 39916800)))
-    cos = 1 - x2 * 0.5 + x4 * (1 / 24 - x2 * (1 / 720))
-    cos += x4 * x4 * (1 / 40320 - x2 * (1 / 3628800) + x4 * (1 / 479001600))
-    cos, sin = cos * cos - sin * sin, 2 * sin * cos
-    return cos * cos - sin * sin, 2 * sin * cos

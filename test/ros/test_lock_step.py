@@ -143,7 +143,7 @@ def test_the_arm_goes_to_a_users_goal_and_holds(cli, observer, policy):
         states.clear()
         observer.until(lambda: len(states) > 60)
         for state in states[30:]:
-            world.sensed[:] = state.position
+            world.sensed[:] = state.position[:5]
             assert math.dist(tip(), goal) <= 0.005
 
     seconds = [tick.clock.sec + 1e-9 * tick.clock.nanosec for tick in times]
@@ -201,7 +201,7 @@ def test_a_joint_that_sags_past_its_limit_is_not_commanded_there(cli, observer, 
 
     while len(sagged) < 10 or len(commands) < 300:
         observer.until(lambda: states)
-        sagged += filter(is_past, [states.pop().position])
+        sagged += filter(is_past, [states.pop().position[:5]])
     assert not any(is_past(command.points[-1].positions) for command in commands)
 
 

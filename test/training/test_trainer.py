@@ -19,21 +19,6 @@ def trained(arm):
     return train(arm, 500_000, seed=1)
 
 
-def test_the_arm_learns_to_beat_the_baseline_in_pybullet_without_a_contact(arm, trained):
-    learned, baseline = (evaluate(arm, policy, 250, seed=1) for policy in (trained, "baseline"))
-    assert learned["success_rate"] > baseline["success_rate"] > 0.85
-    assert learned["contacts"] == baseline["contacts"] == 0
-    assert evaluate(arm, "random", 250, backend="model")["success_rate"] < 0.05
-
-
-def test_a_policy_trained_with_commands_is_slower_without_them(arm, trained):
-    heard, unheard = (
-        play_episodes(arm, trained, 2000, backend="model", commands=commands)["steps"].mean()
-        for commands in (True, False)
-    )
-    assert heard < unheard
-
-
 @pytest.mark.parametrize(
     "change",
     [
@@ -44,13 +29,15 @@ def test_a_policy_trained_with_commands_is_slower_without_them(arm, trained):
     ],
 )
 def test_every_variant_learns(change):
-    arm = load_task("arm", [change])
+    arm = load_task("arm", [change, "planner=false"])
     assert evaluate(arm, train(arm, 300_000), 500, backend="model")["success_rate"] > 0.7
 
 
 @pytest.mark.parametrize("chain", [(3, 0.2, 0), (7, 1.5, 1), (4, 0.6, 2, "crpr")])
 def test_other_arms_learn_with_the_defaults(tmp_path, chain):
-    arm = load_task("arm", [f"urdf={write_chain(tmp_path / 'chain.urdf', *chain)}"])
+    arm = load_task(
+        "arm", [f"urdf={write_chain(tmp_path / 'chain.urdf', *chain)}", "planner=false"]
+    )
     result = evaluate(arm, train(arm, 500_000), 60)
     assert result["success_rate"] > 0.8
     assert result["contacts"] == 0

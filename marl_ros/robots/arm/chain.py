@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from marl_ros.arrays import Floats, Records, record
-from marl_ros.compiling import kernel
+from marl_ros.compiling import apart, kernel
+from marl_ros.robots.arm.obstacles import ABSENT, obstacle_distance
 from marl_ros.robots.vectors import (
     Vector,
-    cos_sin,
     cross,
     dot,
     minus,
@@ -44,11 +44,14 @@ CAPSULE = record(
     radius=float,
     meets_table=bool,
     sweep=float,  # the height that a step at full speed may cost it, on the way
+    speed=float,  # the farthest that any of it goes in such a step
     padding=float,  # kept from the table besides the margin
+    slack=float,  # how far within the table's margin it may be, since it began there
     start_in_base=(float, (3,)),
     end_in_base=(float, (3,)),
 )
-PAIR = record(first=np.uint64, second=np.uint64, sweep=float, padding=float)  # likewise, their gap
+# Likewise for the gap between two capsules.
+PAIR = record(first=np.uint64, second=np.uint64, sweep=float, padding=float, slack=float)
 
 
 class Chain(NamedTuple):
@@ -56,8 +59,13 @@ class Chain(NamedTuple):
     frames: Records  # of each body in the base, as `pose` left them
     capsules: Records
     pairs: Records  # of capsules that can meet, and must not
+    obstacles: Records  # those that are present come first
+    obstacle_slack: Floats  # [obstacle, capsule]
     tip: Vector  # in the last body
-    margin: float  # the distance to keep from the table and between bodies
+    tool_x: Vector  # the tip link's axes, likewise
+    tool_z: Vector
+    margin: float  # the distance to keep from the table, from obstacles and between bodies
+    obstacle_padding: float = 0.0
 
 
 def blank_frames(joints: int) -> Records:
@@ -89,7 +97,7 @@ def pose(chain: Chain, positions: Floats) -> None:
         if joint.slides:
             origin = plus(origin, times(z, positions[j]))
         else:
-            cos, sin = cos_sin(positions[j])
+            cos, sin = math.cos(positions[j]), math.sin(positions[j])
             x, y = plus(times(x, cos), times(y, sin)), minus(times(y, cos), times(x, sin))
         store(frame.axes[0], x)
         store(frame.axes[1], y)
@@ -147,25 +155,51 @@ def gap(chain: Chain, p: int, enough: float) -> float:
 
 
 @kernel
-def room(chain: Chain, positions: Floats, enough: float) -> float:
+def obstacle_gap(chain: Chain, o: int, c: int, enough: float) -> float:
+    """Likewise between an obstacle and a placed capsule. The base cannot avoid any."""
+    capsule = chain.capsules[c]
+    if capsule.body == 0:
+        return math.inf
+    a, b = vector(capsule.start_in_base), vector(capsule.end_in_base)
+    thickness = capsule.radius + chain.obstacle_padding
+    return obstacle_distance(chain.obstacles[o], a, b, enough + thickness) - thickness
+
+
+@kernel
+def room(chain: Chain, positions: Floats, enough: float, comfort: float = 0.0) -> float:
     """How much of a step at full speed is sure to touch nothing, counted up to `enough`.
 
-    In a pose that is within the margin of something, it is instead minus the shortfall.
+    In a pose that is within the margin of something, widened by `comfort`, it is instead minus
+    the shortfall.
     """
+    return _room(chain, positions, enough, chain.margin + comfort)
+
+
+@apart
+def _room(chain: Chain, positions: Floats, enough: float, margin: float) -> float:
     pose(chain, positions)
     place_capsules(chain)
     steps, nearest, kept = enough, math.inf, UNTOUCHED * chain.margin
     for c in range(len(chain.capsules)):
         if chain.capsules[c].meets_table:
-            distance = height(chain, c)
+            distance = height(chain, c) + chain.capsules[c].slack
             steps = min(steps, max(distance - kept, 0.0) / chain.capsules[c].sweep)
             nearest = min(nearest, distance)
     for p in range(len(chain.pairs)):
         sweep = chain.pairs[p].sweep
-        distance = gap(chain, p, chain.margin + steps * sweep)
-        if distance < chain.margin + steps * sweep:
+        distance = gap(chain, p, margin + steps * sweep) + chain.pairs[p].slack
+        if distance < margin + steps * sweep:
             steps, nearest = min(steps, max(distance - kept, 0.0) / sweep), min(nearest, distance)
-    return steps if nearest >= chain.margin else nearest - chain.margin
+    for o in range(len(chain.obstacles)):
+        if chain.obstacles[o].shape == ABSENT:
+            break
+        for c in range(len(chain.capsules)):
+            speed = chain.capsules[c].speed
+            distance = (
+                obstacle_gap(chain, o, c, margin + steps * speed) + chain.obstacle_slack[o, c]
+            )
+            steps, nearest = min(steps, max(distance - kept, 0.0) / speed), min(nearest, distance)
+    return steps if nearest >= margin else nearest - margin
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The capsules around an arm's links, and which of them the safety filter has to watch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -11,44 +11,65 @@ from marl_ros.compiling import compiled
 from marl_ros.errors import InputError
 from marl_ros.robots.arm import chain as kinematics
 from marl_ros.robots.arm.chain import CAPSULE, PAIR, Chain, blank_frames
+from marl_ros.robots.arm.obstacles import MOST_OBSTACLES, OBSTACLE
 from marl_ros.robots.arm.shapes import Capsule, check_size, complete_link, enclose
 from marl_ros.robots.urdf import placement
-from marl_ros.robots.vectors import Vector
 
 STAND_IN_RADIUS = 0.03  # of the arm's length, for links without a shape
 MARGIN = 0.005  # of the arm's length: what the safety filter keeps clear
 LARGEST_LINK, LARGEST_BASE = 2, 10  # in arm's lengths; a base may include its bench
+NOTHING_HELD = -1e3  # as the payload's radius, this keeps it far from everything
 SURVEYED_POSES = 4000
 BY_DESIGN = 0.98  # shapes that touch in this share of poses are built that way, and not watched
 
 
 class CollisionModel:
-    """`body_of` and `link_in_body` give each link's body, and its place there."""
+    """`body_of` gives each link's body, and `layouts` its place there, with jaws open and closed.
+
+    `tool` is the tip link's place. A `payload`, the centre of what is held, is the last capsule.
+    """
 
     def __init__(
         self,
         robot: urdf.Robot,
         body_of: Mapping[str, int],
-        link_in_body: Mapping[str, Floats],
+        layouts: Sequence[Mapping[str, Floats]],
         joints: Records,
-        tip: Vector,
+        tool: Floats,
         length: float,
+        payload: Floats | None,
     ) -> None:
-        self._joints, self._tip, self.margin = joints, tip, MARGIN * length
-        self._enclose_links(robot, body_of, link_in_body, length)
+        self._joints, self.margin = joints, MARGIN * length
+        self._tool = [tuple(tool[:3, column].tolist()) for column in (3, 0, 2)]
+        self._enclose_links(robot, body_of, layouts, length, payload)
         self.reach = self._survey()
 
     def chain(self) -> Chain:
-        """A chain with frames of its own."""
-        frames, capsules = blank_frames(len(self._joints)), self._capsules.copy()
-        return Chain(self._joints, frames, capsules, self._pairs, self._tip, self.margin)
+        """A chain that shares nothing that changes, with no obstacle yet."""
+        tip, tool_x, tool_z = self._tool
+        return Chain(
+            joints=self._joints,
+            frames=blank_frames(len(self._joints)),
+            capsules=self._capsules.copy(),
+            pairs=self._pairs.copy(),
+            obstacles=np.zeros(MOST_OBSTACLES, OBSTACLE),
+            obstacle_slack=np.zeros((MOST_OBSTACLES, len(self._capsules))),
+            tip=tip,
+            tool_x=tool_x,
+            tool_z=tool_z,
+            margin=self.margin,
+        )
 
     def padded_chain(self, margin: float) -> Chain:
         """A chain that keeps a wider margin, but for parts that are built too close for it."""
-        chain, extra = self.chain()._replace(pairs=self._pairs.copy()), max(margin - self.margin, 0)
+        extra = max(margin - self.margin, 0.0)
+        chain = self.chain()._replace(obstacle_padding=extra)
         for parts, usual in zip((chain.capsules, chain.pairs), self._usual_room, strict=True):
             parts["padding"] = np.clip((usual - self.margin) / 2, 0, extra)
         return chain
+
+    def link_of(self, capsule: int) -> str:
+        return min(self._capsule_links[capsule], default="the held object")
 
     def bound_sweeps(self, spans: Floats) -> None:
         """Find how fast each capsule can near the table, and each pair one another.
@@ -67,6 +88,7 @@ class CollisionModel:
         turns = np.where(joints["slides"], 0.0, joints["step"])
         turns[0] *= abs(joints["axes"][0, 2, 2]) < 1 - 1e-9
         capsules["sweep"] = speeds @ (np.cumsum(turns) - turns / 2) + 1e-9
+        capsules["speed"] = speeds.sum(axis=1) + 1e-9
         for pair in self._pairs:
             inner, outer = sorted(
                 (pair["first"], pair["second"]), key=lambda c: capsules["body"][c]
@@ -77,8 +99,9 @@ class CollisionModel:
         self,
         robot: urdf.Robot,
         body_of: Mapping[str, int],
-        link_in_body: Mapping[str, Floats],
+        layouts: Sequence[Mapping[str, Floats]],
         length: float,
+        payload: Floats | None,
     ) -> None:
         """Wrap every link in capsules, and pair those of bodies that no joint joins."""
         found: list[tuple[int, Capsule]] = []
@@ -92,9 +115,8 @@ class CollisionModel:
             check_size(
                 link, length, length * (LARGEST_LINK if body_of[link.name] else LARGEST_BASE)
             )
-            shapes += [
-                (link.name, enclose(c).moved(link_in_body[link.name])) for c in link.collisions
-            ]
+            for capsule in map(enclose, link.collisions):
+                shapes += [(link.name, capsule.moved(layout[link.name])) for layout in layouts]
         for name, capsule in sorted(shapes, key=lambda shape: -shape[1].extent()):
             body = body_of[name]
             around = [k for k, (b, big) in enumerate(found) if b == body and big.contains(capsule)]
@@ -103,13 +125,16 @@ class CollisionModel:
             else:
                 found.append((body, capsule))
                 self._capsule_links.append({name})
+        if payload is not None:
+            found.append((len(self._joints), Capsule(payload, payload, NOTHING_HELD)))
+            self._capsule_links.append(set())
         self._capsules = np.zeros(len(found), CAPSULE)
         for out, (body, capsule) in zip(self._capsules, found, strict=True):
             out["body"] = body
             out["start"], out["end"], out["radius"] = capsule
         pairs = combinations(range(len(found)), 2)
         self._pairs = np.array(
-            [(a, b, 0, 0) for a, b in pairs if abs(found[a][0] - found[b][0]) > 1], PAIR
+            [(a, b, 0, 0, 0) for a, b in pairs if abs(found[a][0] - found[b][0]) > 1], PAIR
         )
 
     def _survey(self) -> float:
@@ -118,7 +143,7 @@ class CollisionModel:
         poses = np.random.default_rng(0).uniform(
             self._joints["lower"], self._joints["upper"], shape
         )
-        tips, heights, gaps = compiled(_measure)(self.chain(), poses)
+        tips, heights, gaps = compiled(measure)(self.chain(), poses)
         meets_table = (heights < self.margin).mean(axis=0) < BY_DESIGN
         meets_table &= self._capsules["body"] > 0
         watched = (gaps < self.margin).mean(axis=0) < BY_DESIGN
@@ -142,7 +167,7 @@ class CollisionModel:
         return set().union(*(self._capsule_links[c] for c in np.flatnonzero(chosen)))
 
 
-def _measure(chain: Chain, poses: Floats) -> tuple[Floats, Floats, Floats]:
+def measure(chain: Chain, poses: Floats) -> tuple[Floats, Floats, Floats]:
     """Each pose's tip, capsule heights and gaps."""
     tips = np.empty((len(poses), 3))
     heights = np.empty((len(poses), len(chain.capsules)))

@@ -12,6 +12,7 @@ from marl_ros.arrays import Floats
 from marl_ros.errors import InputError, suggest
 from marl_ros.robots.arm.chain import JOINT
 from marl_ros.robots.arm.collision_model import CollisionModel
+from marl_ros.robots.arm.gripper import GripperSettings, Jaws
 from marl_ros.robots.arm.shapes import axes_about
 from marl_ros.robots.urdf import MOVING, joint_axis, placement, read_description
 
@@ -19,7 +20,7 @@ FEWEST_JOINTS, MOST_JOINTS = 2, 12
 
 
 class ArmModel:
-    """The joints from a URDF's root to `tip`. All other joints are held nearest to zero."""
+    """The joints from a URDF's root to `tip`. Others but a gripper's are held nearest to zero."""
 
     def __init__(
         self,
@@ -28,6 +29,7 @@ class ArmModel:
         max_turn: float,
         period: float,
         xacro: Mapping[str, str] = {},
+        gripper: GripperSettings | None = None,
     ) -> None:
         self.robot, self.files, lost = read_description(path, **xacro)
         # The links whose true shape is not known, and why.
@@ -36,6 +38,7 @@ class ArmModel:
         try:
             self.tip = tip or self._only_leaf()
             self.joints = self._moving_joints()
+            self.jaws = Jaws(self.robot, gripper, self.joints) if gripper else None
             self._build(max_turn, period)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
@@ -81,17 +84,23 @@ class ArmModel:
 
     def _build(self, max_turn: float, period: float) -> None:
         self.limits = np.zeros(len(self.joints), JOINT)
-        link_in_body = self._lay_out_bodies()
+        jaws = self.jaws
+        held = [jaws.positions(0.0), jaws.positions(1.0)] if jaws else [{}]
+        layouts = [self._lay_out_bodies(positions) for positions in held]
+        link_in_body = layouts[0]
         self.foot: Floats = link_in_body[self.joints[0].parent][:3, 3]  # where the base is mounted
-        tip = tuple(link_in_body[self.tip][:3, 3].tolist())
+        tool = link_in_body[self.tip]
         slides, travel = self.limits["slides"], np.abs([self.limits["lower"], self.limits["upper"]])
-        spans = np.linalg.norm([*self.limits["origin"][1:], tip], axis=1)
+        spans = np.linalg.norm([*self.limits["origin"][1:], tool[:3, 3]], axis=1)
         spans += slides * travel.max(axis=0)
         length = float(spans.sum())
         if length < 1e-6:
             raise InputError(f"no joint can move '{self.tip}': the arm has no length")
         self._note_bare_bodies(spans)
-        self.hull = CollisionModel(self.robot, self.body_of, link_in_body, self.limits, tip, length)
+        payload = (tool @ (*jaws.settings.payload_at, 1))[:3] if jaws else None
+        self.hull = CollisionModel(
+            self.robot, self.body_of, layouts, self.limits, tool, length, payload
+        )
         self.reach = self.hull.reach
         speeds = [(joint.limit and joint.limit.velocity) or np.inf for joint in self.joints]
         steps = np.where(slides, max_turn * min(self.reach / 2, 1.0), max_turn)
@@ -104,7 +113,7 @@ class ArmModel:
             if body not in shaped and spans[body - 1] > 1e-6:
                 self.unknown_shapes[joint.child] = "it has no <collision> or <visual>"
 
-    def _lay_out_bodies(self) -> dict[str, Floats]:
+    def _lay_out_bodies(self, held: Mapping[str, float]) -> dict[str, Floats]:
         """Fill in the joints, and find each link's body and its place there."""
         self.body_of = {self.root: 0}
         link_in_body: dict[str, Floats] = {self.root: np.eye(4)}
@@ -115,7 +124,9 @@ class ArmModel:
                 joint = self.robot.joint_map[name]
                 if joint not in self.joints:
                     self.body_of[child] = self.body_of[parent]
-                    link_in_body[child] = link_in_body[parent] @ self.link_in_parent(joint)
+                    link_in_body[child] = link_in_body[parent] @ self.link_in_parent(
+                        joint, held.get(name)
+                    )
                     continue
                 turn = np.eye(4)
                 turn[:3, :3] = axes_about(joint_axis(joint))

@@ -1,14 +1,15 @@
-"""The filter below every controller: joint limits, speed limits, the table and the arm itself."""
+"""The filter below every controller: joint and speed limits, the table, obstacles and the arm."""
 
 import math
 from typing import NamedTuple
 
 from marl_ros.arrays import Floats
-from marl_ros.compiling import kernel
-from marl_ros.robots.arm.chain import Chain, room
+from marl_ros.compiling import apart, kernel
+from marl_ros.robots.arm.chain import Chain, gap, height, obstacle_gap, place_capsules, pose, room
+from marl_ros.robots.arm.obstacles import ABSENT
 
 AMPLE = 0.5  # steps of room: that much at both ends of a move covers all of it
-BLIND_STRIDE = 0.25  # steps between the points checked while backing out of the margin
+SHORTEST_STRIDE = 1e-3  # steps between the points checked
 
 
 class Move(NamedTuple):
@@ -19,12 +20,56 @@ class Move(NamedTuple):
     trial: Floats  # joint positions on the way
 
 
+@apart
+def grant_slack(chain: Chain, positions: Floats, afresh: bool) -> bool:
+    """Let each capsule and pair that is within a margin stay as deep as it is, but go no deeper.
+
+    Unless `afresh`, one that is backing out keeps its slack until it is clear. Returns whether any
+    has slack.
+    """
+    pose(chain, positions)
+    place_capsules(chain)
+    margin, total = chain.margin, 0.0
+    for c in range(len(chain.capsules)):
+        capsule = chain.capsules[c]
+        shortfall = margin - height(chain, c) if capsule.meets_table else 0.0
+        capsule.slack = _slack(shortfall, capsule.slack, afresh)
+        total += capsule.slack
+    for p in range(len(chain.pairs)):
+        pair = chain.pairs[p]
+        pair.slack = _slack(margin - gap(chain, p, margin), pair.slack, afresh)
+        total += pair.slack
+    for o in range(len(chain.obstacles)):
+        if chain.obstacles[o].shape == ABSENT:
+            break
+        slacks = chain.obstacle_slack[o]
+        for c in range(len(slacks)):
+            slacks[c] = _slack(margin - obstacle_gap(chain, o, c, margin), slacks[c], afresh)
+            total += slacks[c]
+    return total > 0
+
+
+@kernel
+def revoke_slack(chain: Chain) -> None:
+    for c in range(len(chain.capsules)):
+        chain.capsules[c].slack = 0.0
+        for o in range(len(chain.obstacles)):
+            chain.obstacle_slack[o, c] = 0.0
+    for p in range(len(chain.pairs)):
+        chain.pairs[p].slack = 0.0
+
+
+@kernel
+def _slack(shortfall: float, before: float, afresh: bool) -> float:
+    return max(shortfall + 1e-12, 0.0 if afresh else before) if shortfall > 0 else 0.0
+
+
 @kernel
 def filter_move(chain: Chain, start: Floats, room_at_start: float, move: Move) -> float:
     """Allow the safe part of the wanted move, and return the room at its end.
 
-    If the whole move is not safe, joints are let through one by one, from the base. An arm that
-    is already too close to something may only keep its distance or back off.
+    If the whole move is not safe, joints are let through one by one, from the base. A start
+    that is too close to something needs `grant_slack` first.
     """
     for j in range(len(start)):
         joint, share = chain.joints[j], move.wanted[j]
@@ -40,7 +85,7 @@ def filter_move(chain: Chain, start: Floats, room_at_start: float, move: Move) -
                 continue
             move.allowed[j] = move.wanted[j]
         found = _room_after(chain, start, room_at_start, move)
-        if found >= min(room_at_start, 0.0):
+        if found >= 0:
             room_at_end = found
             if j < 0:
                 break
@@ -60,13 +105,13 @@ def _room_after(chain: Chain, start: Floats, room_at_start: float, move: Move) -
     for j in range(len(start)):
         length = max(length, abs(move.allowed[j]))
     room_at_end, point = room_at_start, length
-    while point > max(room_at_start, 0.0) or point == length > 0:
+    while point > room_at_start or point == length > 0:
         for j in range(len(start)):
             move.trial[j] = start[j] + move.allowed[j] * chain.joints[j].step * (point / length)
         found = room(chain, move.trial, AMPLE)
-        if found < min(room_at_start, 0.0):
+        if found < 0:
             return found
         if point == length:
             room_at_end = found
-        point -= found if found > 0 else BLIND_STRIDE
+        point -= max(found, SHORTEST_STRIDE)
     return room_at_end

@@ -4,6 +4,10 @@ A segment sees the tip and the goal in its own frame, where its joint acts along
 arm's reach. Its move carries all later segments, so the context of its command is how far the
 moves decided so far shift the goal, as the next segment sees it. Each segment thus works on what
 those before it leave undone.
+
+A *guided* segment (see `guide`) sees the tool's error from a via-pose instead. Its one feature is
+the least-squares move that leaves to the later segments what they can correct, and its context is
+what the moves decided so far do to the tool.
 """
 
 import math
@@ -11,6 +15,7 @@ from typing import NamedTuple
 
 from marl_ros.arrays import Floats, Record, Records, record
 from marl_ros.compiling import kernel, kernels
+from marl_ros.robots.arm.inverse import inner
 from marl_ros.robots.plane import rough_angle
 from marl_ros.robots.vectors import Vector, dot, minus, norm, out_of, plus, store, times, vector
 
@@ -26,7 +31,15 @@ SIGHT = record(
     slides=float,
     step=float,  # the largest move, in radians or reaches
     room=float,  # around the whole arm, from 0 to 1
+    guided=float,  # 1 if the rest is what counts; its parts are those of `inverse.Solver`
+    error=(float, (6,)),
+    motion=(float, (6,)),
+    gain=(float, (6,)),
+    child_gain=(float, (6,)),
+    share=float,  # the move that suits the others' best ones, for a segment that hears none
 )
+CONTEXT_SIZE = 6  # unguided segments use the first three
+FINEST = 0.25  # the scale of a guided segment's feature, as a share of the pace
 FEATURES = (
     "turn",  # the move that brings the tip nearest the goal, on a scale that is finest near zero
     "turn_beyond_parent",  # the one that removes the error which the joint before cannot
@@ -41,6 +54,7 @@ FEATURES = (
     "blocked",
     "room",
     "child_turn",  # for commands: how much the next joint can help, after this one's move
+    "guided",  # if 1, `turn`, `angle` and `bearing` all hold the one feature, and the rest 0
 )
 (
     TURN,
@@ -56,6 +70,7 @@ FEATURES = (
     BLOCKED,
     ROOM,
     CHILD_TURN,
+    GUIDED,
 ) = range(len(FEATURES))
 
 
@@ -64,6 +79,10 @@ class Segment(NamedTuple):
     moves: Floats  # for each action, as a share of the largest step
 
     def describe(self, sight: Record, commands: Records, features: Floats) -> None:
+        if sight.guided:
+            _describe_guided(sight, commands, features)
+            return
+        features[GUIDED] = 0.0
         tip, goal = vector(sight.tip), goal_left(sight, commands)
         error = minus(goal, tip)
         if sight.slides:
@@ -95,6 +114,9 @@ class Segment(NamedTuple):
         context: Floats,
         features: Floats,
     ) -> None:
+        if sight.guided:
+            _brief_guided(sight, commands, self.moves[action], context, features)
+            return
         x, y, z = goal_left(sight, commands)
         move = self.moves[action] * sight.step
         at_limit = (sight.place >= 1) & (move > 0) | (sight.place <= 0) & (move < 0)
@@ -108,6 +130,32 @@ class Segment(NamedTuple):
         store(context, out_of(sight.axes_in_child, minus(goal, vector(sight.goal))))
         reachable = dot(minus(goal, vector(sight.tip)), vector(sight.child_motion))
         features[CHILD_TURN] = _squash(reachable, 0.04)
+
+
+@kernel
+def _describe_guided(sight: Record, commands: Records, features: Floats) -> None:
+    move = sight.share
+    for port in range(len(commands)):
+        if commands[port].heard:
+            move = inner(sight.gain, sight.error) - inner(sight.gain, commands[port].context)
+    for feature in range(GUIDED):
+        features[feature] = 0.0
+    features[TURN] = features[ANGLE] = features[BEARING] = _squash(move, FINEST)
+    features[GUIDED] = 1.0
+
+
+@kernel
+def _brief_guided(
+    sight: Record, commands: Records, move: float, context: Floats, features: Floats
+) -> None:
+    for axis in range(CONTEXT_SIZE):
+        earlier = 0.0
+        for port in range(len(commands)):
+            if commands[port].heard:
+                earlier = commands[port].context[axis]
+        context[axis] = earlier + move * sight.motion[axis]
+    left = inner(sight.child_gain, sight.error) - inner(sight.child_gain, context)
+    features[CHILD_TURN] = _squash(left, FINEST)
 
 
 @kernel

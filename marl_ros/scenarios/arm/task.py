@@ -4,29 +4,42 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from marl_ros.arrays import Records
-from marl_ros.compiling import bound
+from marl_ros.arrays import Floats, Records
+from marl_ros.compiling import compiled
 from marl_ros.config import Settings
 from marl_ros.coordination.agent import NOBODY, AgentSpec
 from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
+from marl_ros.robots.arm.chain import Chain, room
+from marl_ros.robots.arm.gripper import GripperSettings
+from marl_ros.robots.arm.inverse import POINT, POSE, Tuning, blank_solver
 from marl_ros.robots.arm.model import ArmModel
+from marl_ros.robots.arm.obstacles import MOST_OBSTACLES, Obstacle, write_obstacles
 from marl_ros.robots.arm.safety import Move
 from marl_ros.ros.drivers.arms import ARM_DRIVERS, ArmHardware
-from marl_ros.scenarios.arm.baseline import Tuning
+from marl_ros.scenarios.arm.guide import MOST_VIAS, blank_guide
 from marl_ros.scenarios.arm.reachability import miss
-from marl_ros.scenarios.arm.segment import FEATURES, SIGHT, Segment
-from marl_ros.scenarios.arm.world import OUTCOME, STATE, ArmWorld, Jam, Rules
+from marl_ros.scenarios.arm.segment import CONTEXT_SIZE, FEATURES, SIGHT, Segment
+from marl_ros.scenarios.arm.world import JAW, OUTCOME, STATE, ArmWorld, Jam, Rules
 from marl_ros.tasks.task import Task, TaskSettings
 
 SHIPPED_TOLERANCE = 0.005  # m
 OTHER_TOLERANCE = 0.015  # of the reach
 REAL_MARGIN = 0.025  # of the reach: servos have backlash, and calibration is not exact
+PAST_LIMIT = 2  # steps by which a parked joint may lie outside its range
+SHIPPED_GRIPPER = GripperSettings(
+    joint="gripper",
+    closed=-0.1745,
+    open=0.55,
+    effort=0.4,
+    payload_at=(-0.0125, 0, 0),
+    payload_radius=0.023,
+)
 
 
 class BaselineSettings(Settings):
@@ -51,9 +64,18 @@ class ArmSettings(TaskSettings):
     max_turn: float = Field(gt=0, le=0.3)
     moves: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=16)
     tolerance: float | None = Field(default=None, gt=0)
+    angle_tolerance: float = Field(default=0.0873, gt=0, le=1)
     max_steps: int = Field(ge=1, le=100_000)
+    goals: Literal["position", "pose"] = "position"
+    start: Literal["random", "last"] | list[float] = "random"
     goal: tuple[float, float, float] | None = None
     jam: JamSettings | None = None
+    planner: bool = True
+    click: Literal["point", "down"] = "point"
+    obstacles: list[Obstacle] = Field(default=[], max_length=MOST_OBSTACLES)
+    line_speed: float = Field(default=0.05, ge=0.001, le=2)
+    max_acceleration: float = Field(default=4.0, ge=0.01, le=1000)
+    gripper: GripperSettings | None = None
     baseline: BaselineSettings
     hardware: ArmHardware = ArmHardware()
 
@@ -67,31 +89,65 @@ class Arm(Task[ArmSettings]):
     Settings = ArmSettings
     headline = "success_rate"
     path_keys = ("urdf",)
-    team_reward = True
+    team_reward = True  # but for guided steps
     adaptable = ("joints", "joint limits", "dimensions", "max_turn")
 
     def __init__(self, settings: ArmSettings) -> None:
         super().__init__(settings)
         path = settings.urdf or shipped("urdf", "arm.urdf.xacro")
+        # Tables that cannot tell guided steps from others only reach points, and need no gripper.
+        self.can_be_guided = all("guided" in grid.bins for grid in settings.grids)
+        xacro, gripper = settings.xacro, settings.gripper
+        if not settings.urdf:
+            xacro = {"gripper": str(self.can_be_guided)} | xacro
+            gripper = gripper or (SHIPPED_GRIPPER if xacro["gripper"].lower() == "true" else None)
         self.model = ArmModel(
-            path, settings.tip, settings.max_turn, settings.period, settings.xacro
+            path, settings.tip, settings.max_turn, settings.period, xacro, gripper
         )
         usual = OTHER_TOLERANCE * self.model.reach if settings.urdf else SHIPPED_TOLERANCE
         self.tolerance = settings.tolerance or usual
         self.period = settings.period
         self.agents = _agent_names(self.model.names)
         self.moves = [0.0, *(sign * move for move in settings.moves for sign in (1, -1))]
+        self.action_names = [f"{move:+g}" if move else "stay" for move in self.moves]
         self.spec = AgentSpec(
             body=Segment(np.array(self.moves)),
             sight=SIGHT,
             features=FEATURES,
             actions=len(self.moves),
             control_size=1,
-            context_size=3,
+            context_size=CONTEXT_SIZE,
         )
         self.jam, self._has_warned = self._jam(), False
-        if settings.goal and (gap := bound(miss, self.world())(*settings.goal)):
+        self._start = self._checked_start()
+        if settings.goals == "pose" and not self.can_be_guided:
+            raise InputError("goals: a pose needs a policy with the feature `guided` in every grid")
+        if settings.obstacles and not self._has_room():
+            raise InputError("obstacles: they leave the arm no clear pose near mid-range")
+        if settings.goal and (gap := miss(self.world(), *settings.goal)):
             raise InputError(f"goal: {list(settings.goal)} is out of reach by {gap:.3f} m")
+
+    def _checked_start(self) -> Floats:
+        start, limits = self.settings.start, self.model.limits
+        if isinstance(start, str):
+            return np.full(len(limits), np.nan)
+        if len(start) != len(limits):
+            raise InputError(
+                f"start: it needs a position for each of {', '.join(self.model.names)}"
+            )
+        for name, position, joint in zip(self.model.names, start, limits, strict=True):
+            lower, upper, past = joint["lower"], joint["upper"], PAST_LIMIT * joint["step"]
+            if not (joint["endless"] or lower - past <= position <= upper + past):
+                raise InputError(
+                    f"start: {name} is at {position}, outside {lower:.3g} to {upper:.3g}"
+                )
+        return np.array(start)
+
+    def _has_room(self) -> bool:
+        chain, limits = self.world().chain, self.model.limits
+        shares = np.random.default_rng(0).uniform(0.25, 0.75, (500, len(limits)))
+        poses = limits["lower"] + shares * (limits["upper"] - limits["lower"])
+        return any(compiled(room)(chain, positions, 0.0) >= 0 for positions in poses)
 
     def _jam(self) -> Jam:
         jam, joints = self.settings.jam, self.model.names
@@ -110,12 +166,26 @@ class Arm(Task[ArmSettings]):
             logging.getLogger(__name__).warning(
                 f"{self._unknown_shapes()}. Rods stand in, so true contacts may go unseen"
             )
-        joints, tuning = len(self.agents), Tuning(**self.settings.baseline.model_dump())
-        goal = self.settings.goal or (np.nan,) * 3
+        return self._world(self.model.hull.chain())
+
+    def _world(self, chain: Chain) -> ArmWorld:
+        settings, joints, reach = self.settings, len(self.agents), self.model.reach
+        write_obstacles(chain.obstacles, settings.obstacles)
+        tuning = Tuning(**settings.baseline.model_dump())
+        solver = blank_solver(joints, reach, (self.tolerance, settings.angle_tolerance), tuning)
+        sharpest = min(settings.max_acceleration * self.period**2 / settings.max_turn, 1.0)
         return ArmWorld(
-            chain=self.model.hull.chain(),
+            chain=chain,
             rules=Rules(
-                self.model.reach, self.tolerance, self.settings.max_steps, tuning, goal, self.jam
+                reach=reach,
+                max_steps=settings.max_steps,
+                goal=settings.goal or (np.nan,) * 3,
+                kind=POSE if settings.goals == "pose" else POINT,
+                start=self._start,
+                starts_from_last=settings.start == "last",
+                can_be_guided=self.can_be_guided,
+                plans=settings.planner and self.can_be_guided and not settings.jam,
+                jam=self.jam,
             ),
             sensed=np.zeros(joints),
             command=np.zeros(joints),
@@ -126,6 +196,8 @@ class Arm(Task[ArmSettings]):
             blocked=np.zeros(joints),
             move=Move(*np.zeros((3, joints))),
             motions=np.zeros((joints + 2, 3)),
+            guide=blank_guide(solver, sharpest, MOST_VIAS * self.can_be_guided),
+            jaw=np.zeros(1, JAW),
         )
 
     def real_world(self) -> ArmWorld:
@@ -136,19 +208,29 @@ class Arm(Task[ArmSettings]):
             )
         margin = self.settings.hardware.margin
         wanted = REAL_MARGIN * self.model.reach if margin is None else margin
-        return self.world()._replace(chain=self.model.hull.padded_chain(wanted))
+        return self._world(self.model.hull.padded_chain(wanted))
 
     def _unknown_shapes(self) -> str:
         links = ", ".join(f"'{link}' ({why})" for link, why in self.model.unknown_shapes.items())
         return f"{self.model.files[0]}: the shape is unknown of {links}"
 
     def summarise(self, outcomes: Records) -> dict[str, float | None]:
+        if not outcomes["drill"].all():
+            outcomes = outcomes[outcomes["drill"] == 0]
         reached = outcomes["success"] > 0
         return {
             "success_rate": float(reached.mean()),
             "mean_steps": float(outcomes["steps"][reached].mean()) if reached.any() else None,
             "contacts": int(np.count_nonzero(outcomes["contacts"])),
+            "planned_share": float(outcomes["planned"].mean()),
         }
+
+    def as_trained(self) -> "Arm":
+        """Less what training does not read, and less obstacles, which are the planner's."""
+        keys = "goals", "start", "planner", "click", "obstacles", "line_speed", "max_acceleration"
+        usual = {key: ArmSettings.model_fields[key].default for key in keys}
+        settings = self.settings.model_copy(update=usual)
+        return self if settings == self.settings else type(self)(settings)
 
     def signature(self) -> Mapping[str, Any]:
         model, limits = self.model, self.model.limits

@@ -7,8 +7,8 @@ import pytest
 
 from marl_ros.compiling import bound, compiled
 from marl_ros.robots.arm import chain as kinematics
-from marl_ros.robots.arm.safety import AMPLE, Move, filter_move
-from marl_ros.robots.vectors import cos_sin
+from marl_ros.robots.arm.obstacles import SHAPES, Obstacle, obstacle_distance, write_obstacles
+from marl_ros.robots.arm.safety import AMPLE, Move, filter_move, grant_slack
 from marl_ros.scenarios.arm.simulator import ArmSimulator
 from marl_ros.scenarios.arm.world import pose_as_sensed
 from marl_ros.tasks.scenario import load_task
@@ -45,6 +45,10 @@ def test_tips_and_clear_poses_agree_with_pybullet(arm):
 def test_no_filtered_move_breaks_a_limit_or_touches_anything_on_the_way(arm):
     world, rng, room = arm.world(), np.random.default_rng(0), compiled(kinematics.room)
     chain, joints, stopped = world.chain, arm.model.limits, 0
+    box = Obstacle(
+        at=np.multiply((0.5, 0.2, 0.5), arm.model.reach).tolist(), size=[0.2 * arm.model.reach] * 3
+    )
+    write_obstacles(chain.obstacles, [box])
     bound(loop.begin, world)(0, 0, False)
     positions, move = world.sensed.copy(), Move(*np.zeros((3, len(joints))))
     for step in range(1500):
@@ -66,8 +70,8 @@ def test_no_filtered_move_breaks_a_limit_or_touches_anything_on_the_way(arm):
 def test_an_arm_that_is_too_low_may_rise_but_not_sink():
     arm = load_task("arm")
     chain, pressed = arm.world().chain, np.array([0, 0.9, 0.3, 0, 0.0])
+    assert compiled(grant_slack)(chain, pressed, True)
     room = compiled(kinematics.room)(chain, pressed, AMPLE)
-    assert room < 0
     for lift, allowed in ((1, 0), (-1, -1)):
         move = Move(np.array([0, lift, 0, 0, 0.0]), np.zeros(5), np.zeros(5))
         compiled(filter_move)(chain, pressed, room, move)
@@ -84,7 +88,24 @@ def test_segment_distance_matches_brute_force(seed):
     assert -5e-3 < found - np.linalg.norm(gaps, axis=2).min() < 1e-9
 
 
-def test_cos_sin_matches_numpy():
-    angles = np.linspace(-50, 50, 2001)
-    found = np.array([compiled(cos_sin)(angle) for angle in angles])
-    np.testing.assert_allclose(found.T, [np.cos(angles), np.sin(angles)], atol=1e-10, rtol=0)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_an_obstacles_distance_matches_pybullets(shape):
+    rng, arm = np.random.default_rng(2), load_task("arm")
+    world = arm.world()
+    with closing(ArmSimulator(arm, world)) as simulator:
+        bullet = simulator.bullet
+        dot = bullet.createMultiBody(0, bullet.createCollisionShape(bullet.GEOM_SPHERE, 1e-4))
+        for _ in range(10):
+            at, size, rpy, a, b = map(
+                tuple, rng.uniform(0.05, 0.6, (5, 3)) * [[1], [0.5], [9], [1], [1]]
+            )
+            write_obstacles(
+                world.chain.obstacles, [Obstacle(at=at, size=size, rpy=rpy, shape=shape)]
+            )
+            simulator.reset()
+            theirs = []
+            for point in np.linspace(a, b, 200):
+                bullet.move(dot, point)
+                theirs.append(bullet.getClosestPoints(dot, *simulator.obstacles, 9)[0][8])
+            ours = compiled(obstacle_distance)(world.chain.obstacles[0], a, b, np.inf)
+            assert ours == pytest.approx(min(theirs), abs=2e-3)

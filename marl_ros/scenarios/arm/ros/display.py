@@ -29,7 +29,9 @@ class ArmDisplay(Display):
         model = self._model
         self._description = node.create_publisher(String, "robot_description", qos.LATCHED)
         self._description.publish(String(data=model.description))
-        held = [joint for joint in model.robot.joints if joint not in model.joints]
+        jaws = [model.robot.joint_map[name] for name in self._jaw_positions()]
+        self._moving = [*model.joints, *jaws]
+        held = [joint for joint in model.robot.joints if joint not in self._moving]
         static = [(joint.parent, joint.child, model.link_in_parent(joint)) for joint in held]
         if model.root != FIXED_FRAME:
             static.append((FIXED_FRAME, model.root, np.eye(4)))
@@ -40,7 +42,8 @@ class ArmDisplay(Display):
 
     def draw(self, stamp: int, episode: int) -> None:
         model, world, reach = self._model, self._world, self._model.reach
-        positions = zip(model.joints, world.sensed.tolist(), strict=True)
+        sensed = [*world.sensed.tolist(), *self._jaw_positions().values()]
+        positions = zip(self._moving, sensed, strict=True)
         self._frames.publish(
             stamp, ((j.parent, j.child, model.link_in_parent(j, q)) for j, q in positions)
         )
@@ -55,9 +58,13 @@ class ArmDisplay(Display):
         table = (2.5 * reach, 2.5 * reach, 0.04 * reach)
         above_joints = np.add(world.chain.frames["origin"][1:], (0, 0, 0.15 * reach))
         markers = [
-            marker("table", Marker.CUBE, table, WOOD, (0, 0, -table[2] / 2)),
+            marker("table", Marker.CUBE, table, WOOD, (*model.foot[:2], -table[2] / 2)),
             marker("goal", Marker.SPHERE, (0.05 * reach,) * 3, GREEN, world.state["goal"][0]),
             marker("trail", Marker.LINE_STRIP, (0.006 * reach, 0, 0), BLUE, points=self._trail),
             *graph_markers(self._mailboxes, world.order, above_joints, 0.03 * reach),
         ]
         self._markers.publish(MarkerArray(markers=markers))
+
+    def _jaw_positions(self) -> dict[str, float]:
+        jaws = self._model.jaws
+        return jaws.positions(float(self._world.jaw["sensed"][0])) if jaws else {}

@@ -1,0 +1,1 @@
+"""Pick and place over ROS 2."""
