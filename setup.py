@@ -22,7 +22,7 @@ setup(
     install_requires=[
         "matplotlib>=3.6",
         "mcap>=1.2",
-        "numba>=0.60,<0.69",  # marl_ros.compiling uses its private names
+        "numba>=0.62,<0.69",  # marl_ros.compiling uses its private names
         "numpy>=1.26",
         "pillow>=10.1",
         "pybullet>=3.2.6",

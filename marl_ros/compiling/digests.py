@@ -6,16 +6,16 @@ Comments, the wording of docstrings and code that is not reached make no differe
 import dis
 import hashlib
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
+from functools import cache
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 _PLAIN = (type(None), int, float, complex, str, bytes, range, slice, Enum, np.generic, np.dtype)
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _WRAPPED = ("__wrapped__", "__func__", "fget", "func")  # where decorators keep a function
 
 
@@ -141,12 +141,21 @@ class Digest:
     def _is_own(self, module: str | None) -> bool:
         if not module or module.startswith(__package__):
             return False
-        file = getattr(sys.modules.get(module), "__file__", None)
-        is_library = not file or file.startswith(_LIBRARIES) or "-packages/" in file
         package = module.partition(".")[0]
         return package not in sys.stdlib_module_names and (
-            package in self._packages or not is_library
+            package in self._packages or not _is_library(package)
         )
+
+
+@cache
+def _is_library(package: str) -> bool:
+    """Whether it lies where a package manager has put it."""
+    module = sys.modules.get(package)
+    places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None)]
+    if not places[0]:
+        return True
+    folder = Path(places[0]).parent
+    return folder.name.endswith("-packages") or any(folder.glob("*.dist-info"))
 
 
 def _package(value: object) -> str:

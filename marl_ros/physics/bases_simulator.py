@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from marl_ros.errors import InputError
 from marl_ros.physics.bases import TIME_STEP, Bases
 from marl_ros.physics.bullet import Bullet
 from marl_ros.physics.simulator import Simulator
@@ -24,8 +25,10 @@ class BasesSimulator(Simulator):
 
     def __init__(self, task: Any, world: Any, gui: bool = False) -> None:
         self.task, self.world, self._count = task, world, len(task.agents)
-        self.bullet = bullet = Bullet(task.period, gui, TIME_STEP)
         models = {name: model.to_xml_string() for name, model in task.models().items()}
+        if missing := [name for name in (*task.agents, *task.objects) if name not in models]:
+            raise InputError(f"{task.name}: PyBullet needs a URDF of {missing[0]} from `models`")
+        self.bullet = bullet = Bullet(task.period, gui, TIME_STEP)
         self.robots = Bases(bullet, [models[name] for name in task.agents], task.base)
         self.objects = [bullet.load(models[name]) for name in task.objects]
         self._discs: dict[tuple[int, float], int] = {}  # made for a picture: bodies slow a step

@@ -32,7 +32,9 @@ class Simulator(ABC):
 
     def picture(self, width: int, height: int) -> NDArray[np.uint8]:
         """The scene, as rows of RGB."""
-        raise InputError("the fast model draws no pictures; use PyBullet")
+        raise InputError(
+            "the fast model draws no pictures; use PyBullet, or give the task a `sketch`"
+        )
 
     def caption(self) -> str:
         """A few words on how the episode stands."""

@@ -1,14 +1,14 @@
 """From a scenario's name or file, and the command line's changes, to a task."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from marl_ros.compiling import with_defaults
-from marl_ros.config import parse_yaml, read_yaml, validate
+from marl_ros.config import read_yaml, validate
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.full_graph import widened
 from marl_ros.coordination.learners import LEARNERS
@@ -16,14 +16,13 @@ from marl_ros.coordination.learners.pruning import Pruning
 from marl_ros.errors import InputError, suggest
 from marl_ros.files import shipped
 from marl_ros.lazy import users_class
+from marl_ros.tasks.documents import Document, merged, parse_change
 from marl_ros.tasks.task import OptionalBodyMethods, Task
 
 _SCENARIOS = Path(__file__).parents[1] / "scenarios"
 TASKS = tuple(folder.name for folder in pkgutil.iter_modules([str(_SCENARIOS)]))
 # Shipped scenarios that change some of a task's defaults.
 VARIANTS = tuple(sorted({file.stem for file in shipped("config").glob("*.yaml")} - set(TASKS)))
-
-Document = Mapping[str, Any]
 
 
 def load_task(
@@ -57,7 +56,7 @@ def stored_task(document: Document, changes: Sequence[str], source: str) -> Task
     """The task for a complete scenario, such as a checkpoint's, with `key=value` changes."""
     path_keys = _task_class(str(document.get("task")), source).path_keys
     for text in changes:
-        document = merged(document, _anchored(_change(text), path_keys, Path()))
+        document = merged(document, _anchored(parse_change(text), path_keys, Path()))
     return build_task(document, f"{source} with {' '.join(changes)}" if changes else source)
 
 
@@ -96,27 +95,8 @@ def _task_class(name: str, source: str) -> type[Task[Any]]:
     return found
 
 
-def _change(text: str) -> dict[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--set {text}: expected key=value, such as learning.discount=0.9")
-    *sections, name = key.strip().split(".")
-    change = {name: parse_yaml(value, f"--set {key}")}
-    return reduce(lambda inner, section: {section: inner}, reversed(sections), change)
-
-
 def _anchored(document: Document, keys: Sequence[str], folder: Path) -> dict[str, Any]:
     """With its paths made absolute, since nodes may run anywhere."""
     named = (key for key in keys if isinstance(document.get(key), str))
     paths = {key: str((folder / Path(document[key]).expanduser()).absolute()) for key in named}
     return {**document, **paths}
-
-
-def merged(base: Document, over: Document) -> Document:
-    """`base`, with the keys of `over` in place of its own, section by section."""
-    result = dict(base)
-    for key, value in over.items():
-        if isinstance(base.get(key), dict) and isinstance(value, dict | None):
-            value = merged(base[key], value or {})  # None: all its lines are commented out
-        result[key] = value
-    return result

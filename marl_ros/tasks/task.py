@@ -15,26 +15,16 @@ from marl_ros.coordination.agent import AgentSpec, Learner
 from marl_ros.coordination.learners import LEARNERS
 from marl_ros.coordination.learners.loading import learner_class
 from marl_ros.coordination.settings import TeamSettings
-from marl_ros.coordination.topics import RosName
+from marl_ros.tasks.documents import TopicSettings
 from marl_ros.tasks.hardware import HardwareSettings
 
 
-class TaskSettings(TeamSettings):
+class TaskSettings(TopicSettings, TeamSettings):
     """A whole scenario. Each task adds its own keys."""
 
     task: str
     training_steps: int = Field(ge=1, le=10**12)  # of the team, unless `--steps` says otherwise
-    namespace: RosName = "team"
-    remap: dict[RosName, RosName] = Field(default={})  # from a topic's usual name to yours
     hardware: HardwareSettings = HardwareSettings()
-
-    def topic(self, name: str) -> str:
-        """The full name of one of the scenario's topics."""
-
-        def full(topic: str) -> str:
-            return topic if topic.startswith("/") else f"/{self.namespace.strip('/')}/{topic}"
-
-        return {full(old): full(new) for old, new in self.remap.items()}.get(full(name), full(name))
 
 
 class World(Protocol):
@@ -195,13 +185,13 @@ class Task(ABC, Generic[OwnSettings]):
         return None
 
     def teacher(self, agent: str, trained: Sequence[str]) -> str | None:
-        """Whose tables in a checkpoint `agent` starts from, if anyone's."""
+        """The agent of a checkpoint whose tables `agent` starts from, or None for blank ones."""
         return agent if agent in trained else None
 
     def rivals(self) -> Mapping[str, tuple[Path, str]]:
-        """Agents that play from a checkpoint of their own: which, and as whom in it."""
+        """For each agent that plays from another checkpoint: that file, and its name in there."""
         return {}
 
     def as_trained(self) -> "Task[Any]":
-        """The task that the default policy learns: this one, less what only varies the test."""
+        """The task that the default policy learns: this one, without its test-only settings."""
         return self

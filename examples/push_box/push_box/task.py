@@ -142,6 +142,7 @@ def overlap(box, robot, place, radius):
 
 class PushBox(marl.BasesTask):
     name, headline, period = "push_box", "success_rate", PERIOD
+    action_names = ("stay", *(f"{360 * k // DIRECTIONS}°" for k in range(1, DIRECTIONS + 1)))
     agents, objects = tuple(marl.robot_names(3)), ("box",)
 
     def __init__(self, settings):

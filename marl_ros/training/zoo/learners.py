@@ -13,7 +13,7 @@ from marl_ros.compiling import bound
 from marl_ros.config import validate
 from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, TRUNCATED, Team
 from marl_ros.errors import InputError, suggest
-from marl_ros.tasks.scenario import merged
+from marl_ros.tasks.documents import merged
 from marl_ros.training import checkpoint, loop
 from marl_ros.training.checkpoint import Checkpoint
 from marl_ros.training.evaluation import rollout
