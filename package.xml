@@ -31,7 +31,7 @@
   <!-- Recording also needs mcap, from PyPI, which has no rosdep key. -->
   <exec_depend>python3-collada</exec_depend>
   <exec_depend version_gte="3.6">python3-matplotlib</exec_depend>
-  <exec_depend version_gte="0.60" version_lt="0.69">python3-numba</exec_depend>
+  <exec_depend version_gte="0.62" version_lt="0.69">python3-numba</exec_depend>
   <exec_depend version_gte="1.26">python3-numpy</exec_depend>
   <exec_depend version_gte="10.1">python3-pil</exec_depend>
   <exec_depend version_gte="3.2.6">python3-pybullet-pip</exec_depend>

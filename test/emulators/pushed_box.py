@@ -13,6 +13,11 @@ HALF_SIDE = 0.2  # m
 AXLE_TO_BODY, BODY_RADIUS = -0.03, 0.075  # m, of a Burger
 
 
+class Options(Namespace):
+    def __getattr__(self, name):
+        """All the bases' other options are off."""
+
+
 class FloorWithBox(Floor):
     """The last of its bases is never driven, and stands for the box."""
 
@@ -37,6 +42,6 @@ def pressed(centre, yaw, body):
 
 if __name__ == "__main__":
     rclpy.init(args=[])
-    floor = FloorWithBox(Namespace(robots=sys.argv[1:], kind="turtlebot3", twist=False, mocap="z"))
+    floor = FloorWithBox(Options(robots=sys.argv[1:], kind="turtlebot3", mocap="z"))
     take_orders(floor)
     spin(*floor.bases)
