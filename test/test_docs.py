@@ -19,6 +19,7 @@ SHORTENED = {
     "games": [],
     "arm": ["training_steps=20000"],
     "formation": ["training_steps=300000", "scatter=0.1", "route=[[0.1, 0]]", "events=[]"],
+    "fleet": ["seconds=5"],
     "soccer": ["training_steps=2000", "match_seconds=1"],
     "learners": ["training_steps=20000"],
 }

@@ -8,9 +8,10 @@ from marl_ros.client.connection import Connection, Goals, Result, floor_pose
 class Fleet(Connection):
     """A robot is given by its name, or by K for `robot_K`."""
 
-    def __init__(self, patience: float = 30.0) -> None:
+    def __init__(self, namespace: str = "fleet", patience: float = 30.0) -> None:
         super().__init__(patience)
         self._robots: dict[str, Goals] = {}
+        self._auctions = Goals(self, namespace)
 
     def move_to(
         self,
@@ -26,6 +27,21 @@ class Fleet(Connection):
         To move several at once, give `wait=False`, and then call each result's `wait`.
         """
         return self._goals(robot).send("goal", floor_pose(position, yaw), wait, timeout)
+
+    def dispatch(
+        self,
+        position: Sequence[float],
+        yaw: float | None = None,
+        *,
+        wait: bool = True,
+        timeout: float | None = None,
+    ) -> tuple[str | None, Result]:
+        """Send whichever free robot has the shortest way. Returns its name too, if there is one."""
+        auction = self._auctions.send("goal", floor_pose(position, yaw), True, self.patience)
+        if not auction.succeeded:
+            return None, auction
+        robot = auction.reason.split()[-1]
+        return robot, self.move_to(robot, position, yaw, wait=wait, timeout=timeout)
 
     def cancel(self, robot: str | int | None = None) -> bool:
         """Cancel a robot's goal, or that of each that this client has sent one. False if none."""

@@ -54,7 +54,7 @@ class Body(Protocol):
 class RequestingBody(Body, Protocol):
     """A body whose actions need something that a neighbour's may need too, such as a cell.
 
-    Action 0 is always allowed, and no neighbour's action 0 conflicts with it.
+    Action 0 is the last resort, allowed or not, and no neighbour's action 0 conflicts with it.
     """
 
     def allows(self, sight: Record, action: int) -> bool:
