@@ -25,7 +25,7 @@ max_acceleration: 4 # of a joint on a straight line, in radians a second squared
 gripper: null       # for your own URDF, as {joint: finger, closed: 0, open: 0.04, effort: 20}
 
 learner: commands
-training_steps: 8000000
+training_steps: 4000000
 learning:
   algorithm: q_lambda
   discount: 0.93
@@ -57,6 +57,8 @@ baseline: {damping: 0.0002, damping_per_metre: 0.05, overdrive: 1.5}  # its inve
 hardware:           # read only by the drivers of real robots
   timeout: null     # seconds of silence that stop the arm; null is 0.25, or 2.5 periods if longer
   margin: null      # metres kept from the table and from itself; null is 2.5% of the reach
+  resume_within: 2  # seconds of silence after which /enable is needed again
+  braking_lead: null  # where a stop aims, from the reading (0) to the setpoint (1)
   exploration: 0    # epsilon while learning online, up to 0.2
   save_every: 30    # seconds, while learning online
   controller: trajectory  # ros2_control: or forward

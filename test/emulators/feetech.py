@@ -12,7 +12,7 @@ from emulators.mechanics import COUNT, JOINTS, LIMITS, STIFFNESS, TOP_SPEED, Mec
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE, EVERYONE = 1, 2, 3, 0x82, 0x83, 0xFE
 MODEL, LOWEST, HIGHEST, OFFSET, TORQUE, GOAL, SPEED, POSITION = 3, 9, 11, 31, 40, 42, 46, 56
-PHASE, GAIN, ACCELERATION, MOST_ACCELERATION = 18, 21, 41, 85
+PHASE, GAIN, ACCELERATION, MOST_ACCELERATION, TORQUE_LIMIT = 18, 21, 41, 85, 48
 MOUNTS = [3900, 150, 2047, 1000, 4095, 2500]  # each encoder's count at its joint's zero
 TICK = 0.005  # s
 USB_LATENCY = 0.001  # s
@@ -67,6 +67,7 @@ class Bus:
     mute = False
     powered = True  # without power a servo is mute, and comes back with no torque
     jammed = ()  # joints, by number
+    jaw_stops_at = -9.0  # the angle at which the gripper meets something
     corrupt_every = 0  # replies
     flags = 0  # the error byte of every reply
     hand = None  # angles that a person moves limp joints towards
@@ -85,6 +86,7 @@ class Bus:
         pairs = zip(self.servos.values(), self.arm.counts(), strict=True)
         setpoints = [servo.setpoint(counts, span) for servo, counts in pairs]
         self.arm.advance(self.now, setpoints)
+        self.arm.angles[-1] = max(self.arm.angles[-1], self.jaw_stops_at)
         for j, wanted in enumerate(self.hand or ()):
             if setpoints[j] is None:
                 self.arm.angles[j] += min(max(wanted - self.arm.angles[j], -0.03), 0.03)
@@ -110,7 +112,7 @@ class Bus:
             self.servos[servo].memory[address : address + len(data)] = data
             if address <= TORQUE:
                 tell(wrote=[servo, address, list(data)])
-            elif address in (ACCELERATION, MOST_ACCELERATION):
+            elif address in (ACCELERATION, MOST_ACCELERATION, TORQUE_LIMIT):
                 tell(tuned=[servo, address, list(data)])
 
     def reply(self, servo, address, size):

@@ -29,6 +29,8 @@ class Controller(Node):
     every = 1  # cycles between joint states
     jammed = ()  # joints, by number
     active = True  # an inactive controller keeps its topics, and ignores them
+    jaw_stops_at = -9.0  # the angle at which the gripper meets something
+    grip = None  # the setpoint of the gripper's own controller
     cycles = 0
 
     def __init__(self, options):
@@ -45,6 +47,9 @@ class Controller(Node):
             self.create_subscription(Float64MultiArray, "~/commands", self.on_positions, 10)
         else:
             self.create_subscription(JointTrajectory, "~/joint_trajectory", self.on_trajectory, 10)
+        if JOINTS[-1] not in self.joints:
+            topic = "gripper_controller/joint_trajectory"
+            self.create_subscription(JointTrajectory, topic, self.on_grip, 10)
         reliability = ReliabilityPolicy["BEST_EFFORT" if options.best_effort else "RELIABLE"]
         profile = QoSProfile(depth=10, reliability=reliability)
         self.states = self.create_publisher(JointState, "joint_states", profile)
@@ -87,6 +92,12 @@ class Controller(Node):
         self.output.follow(self.now(), list(zip(times, ends, strict=True)), joints)
         tell(command=ends[-1], angles=self.arm.angles)
 
+    def on_grip(self, message):
+        if message.joint_names != JOINTS[-1:] or not message.points:
+            tell(rejected=str(message))
+        else:
+            (self.grip,) = message.points[-1].positions
+
     def with_positions(self, names, positions):
         given = dict(zip(names, positions, strict=True))
         return [
@@ -95,7 +106,9 @@ class Controller(Node):
 
     def update(self):
         self.arm.jammed = self.jammed
-        self.arm.advance(time.monotonic(), self.output.sample(self.now() + 0.01))  # a cycle ahead
+        *setpoints, jaw = self.output.sample(self.now() + 0.01)  # a cycle ahead
+        self.arm.advance(time.monotonic(), [*setpoints, jaw if self.grip is None else self.grip])
+        self.arm.angles[-1] = max(self.arm.angles[-1], self.jaw_stops_at)
         tell(state=self.arm.angles)
         if not self.frozen:
             self.messages = self.broadcast()

@@ -18,6 +18,7 @@ from marl_ros.tasks.task import World
 
 STATES = "joint_states"
 TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
+GRIPPER = "gripper_controller/joint_trajectory"
 
 
 def final_positions(node: Node, trajectory: JointTrajectory, names: list[str]) -> list[float]:

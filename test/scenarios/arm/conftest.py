@@ -17,5 +17,5 @@ def arm(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained():
-    """An eighth of the shipped arm's default training."""
+    """A quarter of the shipped arm's default training."""
     return train(load_task("arm"), 1_000_000, seed=1)

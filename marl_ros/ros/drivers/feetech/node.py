@@ -17,10 +17,11 @@ from trajectory_msgs.msg import JointTrajectory
 
 from marl_ros.ros.drivers.feetech import bus as registers
 from marl_ros.ros.drivers.feetech.bus import Bus, BusError, Status
+from marl_ros.ros.drivers.feetech.gripper import GripperServo
 from marl_ros.ros.drivers.feetech.servos import COUNTS, ServoAlarm, calibrated, joints_of
 from marl_ros.ros.nodes.enable_latch import Interlock
 from marl_ros.ros.nodes.parameters import TeamNode
-from marl_ros.ros.robots.joints import STATES, TRAJECTORY, final_positions
+from marl_ros.ros.robots.joints import GRIPPER, STATES, TRAJECTORY, final_positions
 from marl_ros.ros.transport import qos
 
 ALARM = "servos/alarm"  # repeated for as long as it lasts
@@ -47,7 +48,10 @@ class ServosNode(TeamNode):
         self._orders: list[tuple[list[float], float]] = []  # the newest angles, and their seconds
         self._moved_at = -math.inf
         self._wake, self._closing = threading.Event(), False
-        self._state = JointState(name=self.task.model.names)
+        self._gripper = self._find_gripper()
+        self._grips: list[float] = []  # the newest angle for it
+        self._polled = [*self._servos, *([self._gripper.servo] if self._gripper else [])]
+        self._state = JointState(name=[servo.joint.name for servo in self._polled])
         self._publisher = self.create_publisher(JointState, STATES, qos.RELIABLE)
         self._interlock = Interlock(self)
         self.create_subscription(JointTrajectory, TRAJECTORY, self._on_trajectory, qos.RELIABLE)
@@ -59,6 +63,21 @@ class ServosNode(TeamNode):
         self._wake.set()
         self._worker.join()
         self._bus.close()
+
+    def _find_gripper(self) -> GripperServo | None:
+        if not self.task.model.jaws:
+            return None
+        try:
+            gripper = GripperServo(self._bus, self.task, self.task.model.jaws)
+        except BusError as error:
+            self.get_logger().warning(f"the arm runs without its gripper: {error}")
+            return None
+        self.create_subscription(JointTrajectory, GRIPPER, self._on_grip, qos.RELIABLE)
+        return gripper
+
+    def _on_grip(self, trajectory: JointTrajectory) -> None:
+        self._grips[:] = final_positions(self, trajectory, self._state.name[-1:])
+        self._wake.set()
 
     def _on_trajectory(self, trajectory: JointTrajectory) -> None:
         angles = final_positions(self, trajectory, self.task.model.names)
@@ -78,6 +97,7 @@ class ServosNode(TeamNode):
             self._wake.clear()
             try:
                 self._obey()
+                self._grip()
                 if time.monotonic() >= due:
                     due = max(due + POLL_EVERY, time.monotonic())
                     self._sense()
@@ -92,20 +112,24 @@ class ServosNode(TeamNode):
                     self._alarm.publish(String(data=fault))
                 self._statuses, due = [], time.monotonic() + RETRY_EVERY
                 self._orders.clear()
+                self._grips.clear()
                 with suppress(BusError):
                     self._bus.open()
 
     def _sense(self) -> None:
         """A fault publishes nothing, which stops the supervisor. The servos hold their goals."""
-        statuses = self._bus.poll([servo.joint.servo for servo in self._servos])
-        pairs = list(zip(self._servos, statuses, strict=True))
+        statuses = self._bus.poll([servo.joint.servo for servo in self._polled])
+        pairs = list(zip(self._servos, statuses, strict=False))
         for servo, status in pairs:
             servo.check(status)
             if servo.joint.servo in self._holding and not status.torque:
                 raise ServoAlarm(f"{servo.joint.name} has lost its torque", "check the power")
         self._statuses = statuses
         self._state.header.stamp = self.get_clock().now().to_msg()
-        self._state.position = [servo.angle(status.position) for servo, status in pairs]
+        self._state.position = [
+            servo.angle(status.position)
+            for servo, status in zip(self._polled, statuses, strict=True)
+        ]
         self._publisher.publish(self._state)
         for servo, status in pairs:
             if self._interlock.enabled and servo.joint.servo not in self._holding:
@@ -120,6 +144,12 @@ class ServosNode(TeamNode):
             self._bus.write(servo, registers.GOAL, status.position)
             self._bus.write(servo, registers.TORQUE, 1)
         self._holding.add(servo)
+
+    def _grip(self) -> None:
+        with suppress(IndexError):  # no order, or no reading
+            angle, status = self._grips.pop(), self._statuses[-1]
+            if self._gripper and self._interlock.enabled:
+                self._gripper.move(angle, status)
 
     def _obey(self) -> None:
         """No goal is more than a step away, or sought faster than a step each period."""

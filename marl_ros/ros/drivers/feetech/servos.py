@@ -67,10 +67,10 @@ class Servo(NamedTuple):
 
 
 def joints_of(task: ArmTask) -> list[Joint]:
-    hardware, names = task.settings.hardware, task.model.names
+    hardware, names, jaws = task.settings.hardware, task.model.names, task.model.jaws
     for key in ("servos", "reversed"):
         for name in getattr(hardware, key):
-            if name not in names:
+            if name not in (*names, jaws and jaws.settings.joint):
                 raise InputError(f"hardware.{key}: no joint '{name}'; {suggest(name, names)}")
     joints: list[Joint] = []
     for number, (name, limits) in enumerate(zip(names, task.model.limits, strict=True), 1):

@@ -10,13 +10,18 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marl_ros.errors import InputError
 from marl_ros.ros.interface import to_stamp
-from marl_ros.ros.robots.joints import STATES, JointsBridge, final_positions, joint_positions
+from marl_ros.ros.robots.joints import (
+    GRIPPER,
+    STATES,
+    JointsBridge,
+    final_positions,
+    joint_positions,
+)
 from marl_ros.ros.transport import qos
 from marl_ros.scenarios.arm.ros.scene import follow_scene
 from marl_ros.scenarios.arm.task import Arm
 from marl_ros.scenarios.arm.world import ArmWorld
 
-GRIPPER = "gripper_controller/joint_trajectory"
 SILENCE = 2.0  # s without a reading, after which the gripper takes no goal
 
 
