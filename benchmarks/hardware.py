@@ -79,7 +79,7 @@ def reach(options):
                 began = time.monotonic()
                 if "/enable" in user.move_to(goal).reason:
                     faults += 1
-                    until(lambda: rig.enable().success, "the fault to clear")
+                    until(lambda: rig.enable().message == "enabled", "the fault to clear")
                 seconds.append(time.monotonic() - began)
                 world.sensed[:] = arm.state(after=0.3)[:5]
                 misses.append(np.linalg.norm(tip() - goal))
@@ -207,7 +207,8 @@ def _stops(rig, driver, trials):
 
     def set_off():
         rig.enable(False)
-        until(lambda: rig.enable().success, "the fault to clear")
+        while rig.enable().message != "enabled":  # a node that was killed is still starting
+            time.sleep(0.2)
         if driver == "diff_drive":
             x = robot.state()["robot_0"][0]
             user.move_to((x + 2.0, 0.0), wait=False)

@@ -195,8 +195,8 @@ class SupervisorNode(TeamNode):
             return response
         self.follow_run()
         self._publish_enabled()
-        left_out = [str(base.hindrance) for base in self.run.bases if not base.enabled]
-        response.success, response.message = True, "; but ".join(["enabled", *left_out])
+        hindrances = dict.fromkeys(filter(None, (one.hindrance for one in self.run.machines)))
+        response.success, response.message = True, "; but ".join(["enabled", *hindrances])
         self.get_logger().info(response.message)
         return response
 
