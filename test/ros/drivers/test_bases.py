@@ -2,6 +2,8 @@
 
 import re
 import signal
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +121,14 @@ def test_a_robot_that_describes_itself_is_not_described_again(rig):
     rig.start("run", *words, "--policy", "blank", "--no-learn")
     until(lambda: rig.node.count_publishers("/robot_2/robot_description"), "the descriptions")
     assert rig.node.count_publishers("/robot_0/robot_description") == 1
+    if find_spec("tf2_msgs"):
+        frames = rig.record(import_module("tf2_msgs.msg").TFMessage, "/tf")
+        until(lambda: frames and len(frames[-1].transforms) == 3, "every robot's transform")
+        assert {(t.header.frame_id, t.child_frame_id) for t in frames[-1].transforms} == {
+            ("map", "robot_0/odom"),
+            ("robot_1/odom", "robot_1/base_footprint"),
+            ("robot_2/odom", "robot_2/base_footprint"),
+        }
 
 
 def test_a_mistaken_type_is_named_with_its_topic(rig):
