@@ -119,6 +119,7 @@ class Interface(NamedTuple):
     display: Callable[[Node, Any, "Runner"], Display] = lambda *_: Display()
     rviz: Callable[[Any], dict[str, Any]] | None = None  # a task's RViz configuration
     independent: bool = False  # whether a base that is silent or stalled stops alone
+    answer_steps: int = 1  # for which its world waits for a decision, on real robots
 
 
 def interface_for(task: "Task[Any]") -> Interface:

@@ -12,6 +12,7 @@ from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.scheduler import DeadlineScheduler, StepStamp
 from marl_ros.coordination.topics import agent_topic
 from marl_ros.learning.settings import Schedule
+from marl_ros.ros.interface import interface_for
 from marl_ros.ros.nodes.agent import AgentNode
 from marl_ros.ros.nodes.spinning import steady_timer
 from marl_ros.ros.nodes.timed_rounds import SLOWEST
@@ -30,7 +31,7 @@ class HardwareAgent(AgentNode):
         super().__init__(name, **options)
         self._patience = steady_timer(self, PATIENCE * self.task.period, self._lose_patience)
         self._patience.cancel()
-        self._perceived_at = 0.0
+        self._perceived_at, self._answer_steps = 0.0, interface_for(self.task).answer_steps
         self._played: tuple[int, ...] = ()  # the episode and the step of its last turn
         self._pulse = self.create_publisher(Empty, agent_topic(self.name, "pulse"), qos.PERISHABLE)
         steady_timer(self, PULSE * self.task.period, self._show_life)
@@ -71,7 +72,7 @@ class HardwareAgent(AgentNode):
             step = min(
                 max(self._perceived_at - before, self.task.period), SLOWEST * self.task.period
             )
-            self._patience.timer_period_ns = round(PATIENCE * step * 1e9)
+            self._patience.timer_period_ns = round(PATIENCE * self._answer_steps * step * 1e9)
             self._patience.reset()
 
     def _proceed(self) -> None:

@@ -13,6 +13,7 @@ from marl_ros.arrays import Floats
 from marl_ros.coordination.agent import Learner
 from marl_ros.coordination.scheduler import StepStamp
 from marl_ros.coordination.topics import agent_topic
+from marl_ros.ros.interface import interface_for
 from marl_ros.ros.nodes.parameters import TeamNode
 from marl_ros.ros.nodes.rounds import Rounds
 from marl_ros.ros.nodes.state_machine import Trouble
@@ -33,10 +34,12 @@ class TimedRounds(Rounds):
         super().__init__(node, learner, runner)
         self._coasts, self._controls = coasts, runner.mailboxes.decisions["control"]
         self._period = node.task.period
+        self._answer_steps = interface_for(node.task).answer_steps
+        self._remembered = max(OLDEST_ANSWER, self._answer_steps) + 1
         self._heard_at = [-math.inf] * len(self._names)
         self._answered_at = self._heard_at.copy()
         self.delays = [0.0] * len(self._names)  # s that each agent usually takes to answer
-        self._asked_at: deque[tuple[tuple[int, ...], float]] = deque(maxlen=OLDEST_ANSWER + 1)
+        self._asked_at: deque[tuple[tuple[int, ...], float]] = deque(maxlen=self._remembered)
         self._played: dict[int, deque[StepStamp]] = {}  # each agent's steps since the roll call
         self._sits_out = np.zeros(1, learner.spec.percept)
         self._sits_out["phase"] = SITS_OUT
@@ -79,7 +82,7 @@ class TimedRounds(Rounds):
     def _ask(self, step_stamp: StepStamp, agents: list[int], then: Callable[[], None]) -> None:
         self._asked_at.append((step_stamp[:2], time.monotonic()))
         for agent, tell in enumerate(self._tell):
-            played = self._played.setdefault(agent, deque(maxlen=OLDEST_ANSWER + 1))
+            played = self._played.setdefault(agent, deque(maxlen=self._remembered))
             if agent not in agents:
                 self._sits_out["reward"] = played[-1].step if played else -1
                 tell(step_stamp, self._sits_out.view(float))
@@ -97,9 +100,11 @@ class TimedRounds(Rounds):
         if asked_at is None:
             return
         self._heard_at[agent] = self._answered_at[agent] = time.monotonic()
-        delay = min(self._heard_at[agent] - asked_at, LONGEST_DELAY)
+        was_decision = StepStamp(*step_stamp[:2]) in self._played.get(agent, ())
+        allowed = self._answer_steps if was_decision else 1
+        delay = min((self._heard_at[agent] - asked_at) / allowed, LONGEST_DELAY)
         self.delays[agent] += SMOOTHING * (delay - self.delays[agent])
         if step_stamp[:2] == self._step_stamp[:2] and agent in self._awaited:
             super()._on_decision(agent, step_stamp, decision)
-        elif StepStamp(*step_stamp[:2]) in self._played.get(agent, ()):
+        elif was_decision:
             self._decisions[agent] = decision
