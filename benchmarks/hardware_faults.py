@@ -86,7 +86,7 @@ if __name__ == "__main__":
     benchmarks = {f.__name__: f for f in (faults, false_stops)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(benchmarks))
-    parser.add_argument("--trials", type=int, default=1000, help="for the arm, and for the bases")
+    parser.add_argument("--trials", type=int, default=600, help="for the arm, and for the bases")
     parser.add_argument("--goals", type=int, default=1000)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--seed", type=int, default=50_000)

@@ -104,7 +104,7 @@ class ArmJudge:
         def look():
             track.append(bench.truth)
             self._pose[:] = track[-1]
-            self.collided |= self._room(0.0) < 0
+            self.collided |= self._room(0.0, 0.0) < 0
             self.speed = max(self.speed, (np.abs(track[-1] - track[0]) / self._steps).max())
             if bench.run.moving:
                 self.error = max(self.error, np.abs(bench.arm.measured - track[-1]).max())
