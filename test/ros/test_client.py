@@ -9,7 +9,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
 
 from marl_ros.client import Arm
 
-RUN = "run", "arm", "--driver", "model", "--set", "training_steps=2000000"
+RUN = "run", "arm", "--driver", "model", "--set", "training_steps=400000"
 LEFT, RIGHT = (0.38, 0.15, 0.15), (0.38, -0.15, 0.15)
 
 

@@ -4,7 +4,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the 'ros' extra")
 
 from emulators.rig import Rig
 
-BRIEFLY_TRAINED = {"arm": {"training_steps": 2_000_000}, "formation": {"training_steps": 300_000}}
+BRIEFLY_TRAINED = {"arm": {"training_steps": 400_000}, "formation": {"training_steps": 300_000}}
 
 
 @pytest.fixture
