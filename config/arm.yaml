@@ -6,6 +6,7 @@ remap: {}           # other names for topics, as {joint_states: /joint_states}
 urdf: null          # a URDF or xacro file; null is the shipped 5-DOF arm
 xacro: {}           # arguments for a xacro file
 tip: null           # the link that goes to the goal; null is tool0, or the only end link
+never_touch: []     # pairs of links not to watch, as a MoveIt SRDF disables them
 period: 0.1         # seconds in a step
 max_turn: 0.1       # radians in a step, at most
 moves: [1, 0.35, 0.1]   # the actions: stay, and these shares of max_turn either way

@@ -12,7 +12,11 @@ learning:
   step_size: {start: 0.2, end: 0.005, half_life: 20000}
   epsilon: {start: 0.3, end: 0.02, half_life: 20000}
   initial_value: -0.35   # what standing still is worth
-grids:
+commands:
+  influence: false
+  grids:
+    - {bins: {child_turn: 11, distance: 4}}
+grids:  # without `guided`, so there is no planner and no drill
   - {bins: {turn: 7, distance: 3}}
   - {bins: {turn_beyond_child: 5, turn_beyond_parent: 5}}
   - {bins: {blocked: 3, turn: 3}}

@@ -1,7 +1,7 @@
 """From a URDF to the chain that moves its tip."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,9 @@ class ArmModel:
         period: float,
         xacro: Mapping[str, str] = {},
         gripper: GripperSettings | None = None,
+        never_touch: Sequence[tuple[str, str]] = (),
     ) -> None:
+        self._never_touch = never_touch
         self.robot, self.files, lost = read_description(path, **xacro)
         # The links whose true shape is not known, and why.
         self.unknown_shapes = {link: f"{mesh} is not found" for link, mesh in lost.items()}
@@ -97,9 +99,11 @@ class ArmModel:
         if length < 1e-6:
             raise InputError(f"no joint can move '{self.tip}': the arm has no length")
         self._note_bare_bodies(spans)
+        for name in {name for pair in self._never_touch for name in pair} - set(self.body_of):
+            raise InputError(f"never_touch: no link '{name}'; {suggest(name, self.body_of)}")
         payload = (tool @ (*jaws.settings.payload_at, 1))[:3] if jaws else None
         self.hull = CollisionModel(
-            self.robot, self.body_of, layouts, self.limits, tool, length, payload
+            self.robot, self.body_of, layouts, self.limits, tool, length, payload, self._never_touch
         )
         self.reach = self.hull.reach
         speeds = [(joint.limit and joint.limit.velocity) or np.inf for joint in self.joints]

@@ -110,7 +110,7 @@ def follow_route(
     if search.next == last and (steps < 3 or search.idle):  # a nearer solution may lie downhill
         set_bounds(planner.solver, chain, positions, math.inf)
         copy(positions, planner.trial)
-        if _is_solution(planner, chain, goal):
+        if is_solution(planner, chain, goal):
             nearer = steps_between(chain, positions, planner.trial)
             if nearer < steps and is_clear(planner, chain, positions, planner.trial):
                 steps = nearer
@@ -136,13 +136,15 @@ def plan(planner: Planner, chain: Chain, start: Floats, goal: Target) -> None:
         _add_node(planner, start, START_TREE, -1)
     has_improved = False
     for attempt in range(RESTARTS):
-        set_bounds(planner.solver, chain, start, np.ceil(search.steps) - 1)
+        squeeze = 0.75 if attempt % 3 == 1 and search.steps > 8 else 1.0
+        set_bounds(planner.solver, chain, start, np.ceil(squeeze * search.steps) - 1)
         if attempt == 0:
             copy(start, trial)
-        elif not has_improved:  # or else the last solution is squeezed into one step less
-            _draw(planner)
+        elif not has_improved:  # or else the last solution is squeezed into fewer steps
+            draw_trial(planner)
         has_improved = False
-        if _is_solution(planner, chain, goal):
+        if is_solution(planner, chain, goal):
+            _unwind(planner, chain, start)
             if is_clear(planner, chain, start, trial):
                 search.steps, search.waypoints = steps_between(chain, start, trial), 1
                 copy(trial, planner.route[0])
@@ -167,7 +169,7 @@ def nearest_miss(
         planner.probe[j] = 0.0
     set_bounds(planner.solver, chain, planner.probe, math.inf)
     for _ in range(restarts):
-        _draw(planner)
+        draw_trial(planner)
         off = solve(planner.solver, chain, goal, planner.trial, CONVERGED)
         if off < nearest:
             nearest = off
@@ -198,16 +200,26 @@ def is_clear(planner: Planner, chain: Chain, a: Floats, b: Floats) -> bool:
 
 
 @kernel
-def _is_solution(planner: Planner, chain: Chain, goal: Target) -> bool:
+def is_solution(planner: Planner, chain: Chain, goal: Target) -> bool:
     """Solve from `trial`."""
     off = solve(planner.solver, chain, goal, planner.trial, CONVERGED)
     return off <= SOLVED and room(chain, planner.trial, 0.0) >= 0
 
 
 @kernel
-def _draw(planner: Planner) -> None:
+def draw_trial(planner: Planner) -> None:
     for j in range(len(planner.trial)):
         planner.trial[j] = between(planner.stream, planner.solver.lower[j], planner.solver.upper[j])
+
+
+@kernel
+def _unwind(planner: Planner, chain: Chain, start: Floats) -> None:
+    """Take whole turns out of the move to `trial`, where the limits allow."""
+    for j in range(len(start)):
+        joint, position = chain.joints[j], planner.trial[j]
+        nearest = position - 2 * math.pi * np.rint((position - start[j]) / (2 * math.pi))
+        if not joint.slides and joint.lower <= nearest <= joint.upper:
+            planner.trial[j] = nearest
 
 
 @kernel
@@ -226,7 +238,7 @@ def _connect(planner: Planner, chain: Chain) -> None:
     while search.checks > 0 and search.nodes < MOST_NODES:
         tree = 1 - tree
         search.checks -= 1 + search.nodes // 100  # for finding the nearest
-        _draw(planner)
+        draw_trial(planner)
         parent = _nearest(planner, chain, tree)
         share = min(1.0, LONGEST_EDGE / steps_between(chain, nodes[parent], trial))
         for j in range(len(trial)):

@@ -100,6 +100,14 @@ def enclose(collision: urdf.Collision) -> Capsule:
     return capsule.moved(placement(collision.origin))
 
 
+def mesh_points(collision: urdf.Collision, link_in_body: Floats) -> Floats | None:
+    """The corners of a mesh's hull, in its body; None for any other shape."""
+    shape, place = collision.geometry, link_in_body @ placement(collision.origin)
+    if not isinstance(shape, urdf.Mesh):
+        return None
+    return convex_hull(shape.filename)[0] * (shape.scale or 1) @ place[:3, :3].T + place[:3, 3]
+
+
 def check_size(link: urdf.Link, length: float, largest: float) -> None:
     """Refuse a shape that cannot belong to an arm of this `length`, as in the wrong unit."""
     for collision in link.collisions:

@@ -40,6 +40,7 @@ from marl_ros.robots.arm.planner import (
     plan,
 )
 from marl_ros.robots.vectors import vector
+from marl_ros.scenarios.arm.rehearsal import plan_by_rehearsal
 
 # How a goal is pursued. From DIRECT on, the segments are guided.
 UNDECIDED, ALONE, DIRECT, ROUTE, LINE = range(5)
@@ -55,6 +56,7 @@ USUAL_MISS = 0.1  # about what a guided step leaves, so that ending an episode e
 GUIDANCE = record(
     mode=int,
     plans=bool,  # whether the planner may be called
+    is_classical=bool,  # whether the route's joint angles are followed, by the baseline
     pace=float,  # as a share of the joints' largest steps
     via=int,  # on a line, where the tool should be by now
     vias=int,
@@ -83,7 +85,7 @@ def restart_guide(guide: Guide, mode: int, plans: bool) -> None:
     state = guide.state[0]
     state.mode, state.plans, state.pace = mode, plans, 1.0
     state.via = state.vias = state.idle = guide.planner.search[0].calls = 0
-    state.closest = math.inf
+    state.closest, state.is_classical = math.inf, False
     forget_route(guide.planner, 0.0)
     for j in range(len(guide.carried)):
         guide.carried[j] = 0.0
@@ -98,8 +100,12 @@ def steer(guide: Guide, chain: Chain, positions: Floats, goal: Target, last_move
         _choose_mode(guide, chain, positions, goal, tolerances_off(solver, tool, goal))
     goes_on = True
     if state.mode == ROUTE:
+        search, is_redundant = planner.search[0], len(positions) > 6 and goal.kind != POINT
+        needs_route = search.waypoints == 0 or search.idle >= PATIENCE
+        if is_redundant and needs_route and state.plans and not state.is_classical:
+            plan_by_rehearsal(planner, chain, positions, goal)
         goes_on = follow_route(planner, chain, positions, goal, state.plans)
-        goes_on = planner.search[0].calls < MOST_PLANS if state.plans else goes_on
+        goes_on = search.calls < MOST_PLANS if state.plans else goes_on
         for j in range(len(positions)):
             planner.probe[j] = positions[j] + LOOKAHEAD * planner.move[j] * chain.joints[j].step
         pose(chain, planner.probe)

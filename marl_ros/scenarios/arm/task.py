@@ -60,6 +60,7 @@ class ArmSettings(TaskSettings):
     urdf: Path | None = None
     xacro: dict[str, str] = Field(default={})
     tip: str | None = None
+    never_touch: list[tuple[str, str]] = Field(default=[], max_length=1000)
     period: float = Field(ge=0.01, le=1)
     max_turn: float = Field(gt=0, le=0.3)
     moves: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=16)
@@ -102,7 +103,13 @@ class Arm(Task[ArmSettings]):
             xacro = {"gripper": str(self.can_be_guided)} | xacro
             gripper = gripper or (SHIPPED_GRIPPER if xacro["gripper"].lower() == "true" else None)
         self.model = ArmModel(
-            path, settings.tip, settings.max_turn, settings.period, xacro, gripper
+            path,
+            settings.tip,
+            settings.max_turn,
+            settings.period,
+            xacro,
+            gripper,
+            settings.never_touch,
         )
         usual = OTHER_TOLERANCE * self.model.reach if settings.urdf else SHIPPED_TOLERANCE
         self.tolerance = settings.tolerance or usual

@@ -9,12 +9,13 @@ from marl_ros.coordination.agent import FIRST, MIDDLE, NOBODY, TERMINAL, TRUNCAT
 from marl_ros.learning.randomness import Stream, between, restart, uniform
 from marl_ros.robots.arm.chain import Chain, pose, room, tip_in_base, tip_motion
 from marl_ros.robots.arm.inverse import POINT, POSE, Target, tool_pose, turn_to
-from marl_ros.robots.arm.planner import copy, follow_route
+from marl_ros.robots.arm.planner import copy, follow_route, forget_route
 from marl_ros.robots.arm.safety import AMPLE, Move, filter_move, grant_slack, revoke_slack
 from marl_ros.robots.vectors import Vector, into, minus, norm, store, times, vector
 from marl_ros.scenarios.arm.guide import (
     ALONE,
     DIRECT,
+    LINE,
     ROUTE,
     UNDECIDED,
     Guide,
@@ -162,8 +163,9 @@ class ArmWorld(NamedTuple):
     def baseline(self, decisions: Records) -> None:
         """The planner's route, followed exactly; on a line, least squares."""
         guidance, planner = self.guide.state[0], self.guide.planner
-        if guidance.mode < ROUTE:
-            guidance.mode, guidance.plans = ROUTE, True
+        if guidance.mode != LINE and not guidance.is_classical:
+            guidance.mode, guidance.plans, guidance.is_classical = ROUTE, True, True
+            forget_route(planner, 0.0)
             follow_route(planner, self.chain, self.sensed, goal_of(self), True)
         if guidance.mode == ROUTE:
             guidance.pace = self.outcome[0].planned = 1.0

@@ -7,6 +7,7 @@ import pytest
 import trimesh
 
 from marl_ros.errors import InputError
+from marl_ros.robots.arm.hulls import stay_apart
 from marl_ros.scenarios.arm.simulator import ArmSimulator
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training.evaluation import evaluate
@@ -143,3 +144,23 @@ def test_a_mounted_arm_is_in_the_picture(tmp_path):
         with_arm = simulator.picture(80, 60)
         simulator.bullet.move(simulator.arm, (0, 0, -50))
         assert (simulator.picture(80, 60) != with_arm).any(axis=2).sum() > 30
+
+
+def test_hulls_are_proved_apart_exactly_when_they_are():
+    cube = trimesh.creation.box((1, 1, 1)).vertices
+    turns = np.array([np.eye(3), trimesh.transformations.euler_matrix(0, 0, np.pi / 4)[:3, :3]])
+    for x, expected in ((1.35, True), (1.28, False), (0.5, False)):  # a corner reaches 0.707
+        assert stay_apart(cube, cube, turns, np.array([[x, 0.1, 0.2]] * 2), 0.1) == expected
+
+
+def test_links_that_are_said_never_to_touch_are_not_watched():
+    usual, told = (
+        load_task("arm", [f"never_touch={pairs}"]).model.hull
+        for pairs in ("[]", "[[wrist_link, shoulder_link]]")
+    )
+    assert len(told.chain().pairs) < len(usual.chain().pairs)
+    assert told.touching_links - usual.touching_links == {
+        frozenset({"wrist_link", "shoulder_link"})
+    }
+    with pytest.raises(InputError, match="never_touch: no link 'wrist'; did you mean 'wrist_link'"):
+        load_task("arm", ["never_touch=[[wrist, base_link]]"])
