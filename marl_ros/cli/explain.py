@@ -10,6 +10,8 @@ from marl_ros.cli import options
 from marl_ros.cli.output import Json, report
 from marl_ros.errors import InputError, suggest
 
+MOST_IDLE_STEPS = 100_000  # in which no agent takes part: a lone robot of a fleet never does
+
 
 def explain(
     context: typer.Context,
@@ -56,7 +58,7 @@ def explain(
     if agent and agent not in task.agents:
         raise InputError(f"--agent: no '{agent}'; {suggest(agent, task.agents)}")
     explainer, shown = Explainer(task, tables), []
-    busy = (step for step in source if step[2])
+    busy = (step for step in islice(source, skip + steps + MOST_IDLE_STEPS) if step[2])
     for episode, step, present, mailboxes in islice(busy, skip, skip + steps):
         chosen = (k for k in present if agent in (None, task.agents[k]))
         accounts = [explainer.explain(k, mailboxes) for k in chosen]
@@ -64,4 +66,4 @@ def explain(
     if as_json:
         report({"task": task.name, "steps": shown}, as_json)
     else:
-        print("\n\n".join(as_text(step) for step in shown))
+        print("\n\n".join(as_text(step) for step in shown) or "no agent took part in any step")
