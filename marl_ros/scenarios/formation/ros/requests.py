@@ -1,6 +1,7 @@
 """What a user asks of a formation: a goal or a route, a shape, and that a robot leave or join."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, cast
@@ -26,6 +27,7 @@ from marl_ros.scenarios.formation.task import MOST_REQUESTS, Formation
 from marl_ros.scenarios.formation.world import FormationWorld
 
 KEEP_ROUTE = -1
+REPEATED_WITHIN = 2.5  # s between the copies that `ros2 topic pub` sends
 MOVED = 0.04  # m by some robot, which counts as progress
 
 
@@ -36,6 +38,7 @@ class FormationRequests(GoalHandler):
         self._take_over = bound(episodes.take_over, world)
         self._stop = bound(episodes.stop, world)
         self._changes: list[Event] = []
+        self._heard: tuple[object, float] = None, 0.0  # the latest route, and when
         # A goal is a route, or None for a change of the team where it stands.
         self._goals: GoalServer[list[Waypoint] | None] = GoalServer(node, on_drop=self._drop)
         self._node, self._stood = node, world.sensed[:, [X, Y]]
@@ -143,6 +146,10 @@ class FormationRequests(GoalHandler):
             self._goals.refuse(header.stamp, f"ignored a {kind}: {fault}")
             return
         route = [Waypoint(at=point, yaw=yaw) for point in points]
+        (last, then), now = self._heard, time.monotonic()
+        self._heard = (header.stamp, route), now
+        if len(route) > 1 and (header.stamp, route) == last and now < then + REPEATED_WITHIN:
+            return  # or a route that has just ended would be driven again
         where = ", ".join(f"({x:.4g}, {y:.4g})" for x, y in points[:5])
         news = f"going to {where}{', …' * (len(points) > 5)}" if route else "stopping"
         self._goals.accept(header.stamp, route, news)
