@@ -1,6 +1,6 @@
 """The formation's figures: `python benchmarks/formation.py [PART ...]`, by default every part.
 
-Defaults and the baseline's gains were tuned on seeds 900 and up. These use seeds 1 to 5, each of
+Defaults and the baseline's gains were tuned on seeds 900 and up. These use seeds 21 to 25, each of
 which trains its own policies and draws its own routes.
 """
 
@@ -28,7 +28,7 @@ from marl_ros.training.checkpoint import Checkpoint
 from marl_ros.training.evaluation import evaluate, play_episodes
 from marl_ros.training.trainer import train
 
-SEEDS = range(1, 6)
+SEEDS = range(21, 26)
 DISTURBED = ("disturbance.delay=0.1", "disturbance.noise=0.01")
 MAPS: list[str] = []  # from the command line
 FOLDER = tempfile.TemporaryDirectory()

@@ -30,7 +30,7 @@ UNDISTURBED = 0.5  # the share of training episodes without delay, and that with
 def draw_episode(world: FormationState, training: bool) -> None:
     script, stream, team = world.script, world.stream, world.assignment.team[0]
     muster(world)
-    most = script.training_disturbance
+    most, world.episode[0].is_training = script.training_disturbance, training
     if training:
         team.shape = below(stream, len(world.assignment.layouts))
         drawn = below(stream, len(world.robots))

@@ -39,6 +39,7 @@ EPISODE = record(
     since_auction=float,
     settled=float,  # for how long it has been formed with nothing left to do
     lag=float,  # the largest distance of a member from its place
+    is_training=bool,
     is_measured=bool,  # whether it is formed, or late
     slowing=float,  # the share of its speed that the leader has the plan give up
     events=int,

@@ -82,6 +82,10 @@ class FormationWorld(FormationState):
         lag = self.script.is_simulated * episode.delay / self.virtual_leader.period
         latest, share = now % len(pending), lag - int(lag)
         due, overdue = (now - int(lag)) % len(pending), (now - int(lag) - 1) % len(pending)
+        # A slow robot that is far from its place gains next to nothing by any action, and would
+        # unlearn the way there. So in training it is slow only while the team is in order.
+        is_in_order = episode.formed and episode.lag < progress.STRAGGLING
+        may_be_slow = self.script.is_simulated and (is_in_order or not episode.is_training)
         for robot in range(len(decisions)):
             speed, turn = decisions[robot].control[0], decisions[robot].control[1]
             if self.assignment.slots[robot].role == AWAY:
@@ -95,7 +99,7 @@ class FormationWorld(FormationState):
                 newer, older = pending[due, robot, k], pending[overdue, robot, k]
                 self.command[robot, k] = newer + share * (older - newer)
             top_speed = self.robots[robot].top_speed
-            if self.script.is_simulated and 0 < top_speed < self.base.max_speed:
+            if may_be_slow and 0 < top_speed < self.base.max_speed:
                 _hold_back(self.command[robot], top_speed, self.base.track)
         leader = self.assignment.team[0].leader
         if self.script.pacing and leader != NOBODY:
