@@ -1,6 +1,6 @@
 """The drivers of real robots against the emulators in test/emulators, on wall time.
 
-    python benchmarks/hardware.py [reach] [formation] [stops] [network] [latency] [memory]
+    python benchmarks/hardware.py [reach] [formation] [stops] [network] [latency]
 
 With no name it runs them all, in about an hour. `network` needs root. Times mean little on a
 computer that is busy with anything else.
@@ -260,9 +260,7 @@ def latency(options):
         arm, words = teams.emulate_arm(rig, "ros2_control")
         for name in JOINTS[:5]:
             rig.start("run", *words, "--agents", name, "--no-supervisor")
-        team = rig.start_script(
-            PROBES, "traced", *words, "--agents", "none", "--steps", options.steps
-        )
+        team = rig.start_script(PROBES, *words, "--agents", "none", "--steps", options.steps)
         team.says("ready")
         rig.enable()
         team.end(how=None)
@@ -278,15 +276,7 @@ def latency(options):
         )
 
 
-def memory(options):
-    """The wall-time nodes, learning, in one process, with each step hurried on after the last."""
-    with bench() as rig:
-        probe = rig.start_script(PROBES, "hurried", options.memory_steps)
-        assert probe.end(how=None) == 0, "".join(probe.log)
-        yield from map(json.loads, probe.output)
-
-
-BENCHMARKS = {f.__name__: f for f in (network, reach, formation, stops, latency, memory)}
+BENCHMARKS = {f.__name__: f for f in (network, reach, formation, stops, latency)}
 
 
 def report(name, options):
@@ -306,7 +296,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--trials", type=int, default=5, help="of each stop; the worst is shown")
     parser.add_argument("--steps", type=int, default=2000, help="for latency")
-    parser.add_argument("--memory-steps", type=int, default=1_000_000)
     options = parser.parse_args()
     confine_to_localhost()
     del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]  # a simulation's

@@ -18,12 +18,13 @@ from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 
 from marl_ros.ros.interface import to_stamp
-from marl_ros.ros.nodes.enable_latch import ENABLE, ESTOP
+from marl_ros.ros.nodes.enable_latch import ENABLE, ESTOP, MISSED_REPEATS
 from marl_ros.ros.transport import qos
 from marl_ros.ros.transport.network import join_network
 
 LOOK_EVERY = 0.05  # s
 RESEND_AFTER = 1.0  # s: DDS drops what is sent before two ends have met
+PRESSES, PRESS_EVERY = 3, 0.02  # s
 STATUSES = QoSProfile(
     depth=100, reliability=qos.LATCHED.reliability, durability=qos.LATCHED.durability
 )
@@ -159,7 +160,11 @@ class Connection:
             raise RuntimeError(answer.message)
 
     def estop(self) -> None:
-        self.publish(ESTOP, Bool(data=True))
+        """Stop until `enable`. It is repeated, since DDS can take 3 s to resend a lost message."""
+        for _ in range(PRESSES):
+            self.publish(ESTOP, Bool(data=True))
+            time.sleep(PRESS_EVERY)
+        time.sleep(MISSED_REPEATS * PRESS_EVERY)  # after which it no longer counts as held
 
     def publish(self, topic: str, message: Any) -> None:
         if topic not in self._publishers:
@@ -169,10 +174,20 @@ class Connection:
 
     def call(self, service: Any, request: Any) -> Any:
         self.expect(service.service_is_ready, f"the service {service.srv_name}")
-        answer = service.call_async(request)
-        answer.add_done_callback(lambda _: self.changed.set())
-        self.expect(answer.done, f"an answer from {service.srv_name}")
-        return answer.result()
+        answers: list[Any] = []
+        servers = 0
+
+        def is_answered() -> bool:
+            """A run that was killed stays in the graph a while, so its successor is asked too."""
+            nonlocal servers
+            before, servers = servers, self.node.count_services(service.srv_name)
+            if servers > before and not any(answer.done() for answer in answers):
+                answers.append(service.call_async(request))
+                answers[-1].add_done_callback(lambda _: self.changed.set())
+            return any(answer.done() for answer in answers)
+
+        self.expect(is_answered, f"an answer from {service.srv_name}")
+        return next(answer.result() for answer in answers if answer.done())
 
     def expect(self, condition: Callable[[], object], what: str) -> None:
         if not self.wait_until(condition, self.patience):

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import rclpy
@@ -17,6 +18,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
+
+from marl_ros.client.connection import Connection
 
 PATIENCE = 240  # s; a first start trains a policy
 EVERYTHING = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -128,7 +131,6 @@ class Rig(ExitStack):
         context = rclpy.Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("console", context=context, enable_rosout=False)
-        self._enable = self.node.create_client(SetBool, "/enable")
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
         self._publishers = {
             "/estop": self.node.create_publisher(Bool, "/estop", 10, event_callbacks=quiet)
@@ -190,10 +192,17 @@ class Rig(ExitStack):
         """One of `marl_ros.client`'s."""
         return self.enter_context(kind(patience=PATIENCE))
 
+    @cached_property
+    def _user(self):
+        return self.client(Connection)
+
+    @cached_property
+    def _enable(self):
+        return self._user.node.create_client(SetBool, "/enable")
+
     def enable(self, on=True):
         """The service's answer."""
-        until(self._enable.service_is_ready, "/enable")
-        return self._enable.call(SetBool.Request(data=on), timeout_sec=PATIENCE)
+        return self._user.call(self._enable, SetBool.Request(data=on))
 
     def estop(self):
         self.publish("/estop", Bool(data=True))

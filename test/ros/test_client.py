@@ -24,6 +24,11 @@ def test_each_goal_ends_in_its_own_way(cli, domain, capsys):
         first, second = (arm.move_to(goal, wait=False) for goal in ((0.1, 0.3, 0.2), RIGHT))
         assert (first.wait().state, second.wait().state) == ("canceled", "succeeded")
 
+        stopped = arm.move_to(LEFT, wait=False)
+        arm.estop()
+        assert stopped.wait().reason == "stopped by /estop; call /enable"
+        assert arm.move_to(LEFT).state == "refused"
+
         imports, example, *_ = manual.blocks("topics", "py")[0].split("\n\n")
         exec(f"{imports}\n{example}")
         assert capsys.readouterr().out.startswith("True reached the goal")

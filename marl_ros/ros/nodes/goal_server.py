@@ -97,10 +97,10 @@ class GoalServer(Generic[Target]):
     def watch(self, remaining: float, least: float, why: Callable[[], str]) -> None:
         """Call it after each step: the goal fails once `remaining` has long not fallen by `least`.
 
-        `why` then says what is in the way.
+        `why` then says what is in the way. Time is counted in steps, so it slows in slow motion.
         """
         is_under_way = self.active and self.may_move and not self._is_new
-        if is_under_way and self._progress.has_stalled(remaining, least, self._node.pace.seconds):
+        if is_under_way and self._progress.has_stalled(remaining, least, self._node.task.period):
             self.fail(f"gave up: no progress for {Progress.PATIENCE:g} s, as {why()}; holding")
 
     def restart_watch(self) -> None:

@@ -26,7 +26,6 @@ REPORT_AGAIN = 30.0  # s
 class LockStep(Pace):
     def __init__(self, node: "SupervisorNode", learner: Learner) -> None:
         self._node, task, interface = node, node.task, interface_for(node.task)
-        self.seconds = task.period
         self.rounds = Rounds(node, learner, node.runner)
         others = set(node.subscriptions)
         self.robots = interface.robots(node, task, node.world)

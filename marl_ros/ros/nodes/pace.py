@@ -17,7 +17,6 @@ class Pace(ABC):
 
     robots: Robots
     rounds: Rounds
-    seconds: float  # that a step now lasts, on the robots' clock
     waiting_for: str | None = None  # what holds up a step that is under way
 
     @abstractmethod

@@ -34,7 +34,7 @@ class WallClock(Pace):
 
     def __init__(self, node: "SupervisorNode", learner: Learner) -> None:
         self._node, task, driver = node, node.task, driver_for(node.task, node.parameters.driver)
-        self.seconds = self._period = task.period
+        self._period = task.period
         self.robots = driver.connect(node, node.world)
         self.robots.on_reading = self._on_reading
         self.rounds = TimedRounds(node, learner, node.runner, self.robots.coasts)
@@ -102,9 +102,9 @@ class WallClock(Pace):
         self.rounds.cut_short()
         needed = HEADROOM * max(self.rounds.delays) / self._period + SLACK
         self.robots.stretch = min(max(needed, 1.0), SLOWEST) if self.robots.coasts else 1.0
-        self.seconds = self.robots.stretch * self._period
-        self._deadline = time.monotonic() + self.seconds - SLACK * self._period
-        self._due = max(self._due + self.seconds, self._deadline)
+        seconds = self.robots.stretch * self._period
+        self._deadline = time.monotonic() + seconds - SLACK * self._period
+        self._due = max(self._due + seconds, self._deadline)
         self.robots.read()
         if self._steps_to_rest:
             self._steps_to_rest -= 1
