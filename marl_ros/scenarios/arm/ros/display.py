@@ -62,8 +62,13 @@ class ArmDisplay(Display):
             marker("goal", Marker.SPHERE, (0.05 * reach,) * 3, GREEN, world.state["goal"][0]),
             marker("trail", Marker.LINE_STRIP, (0.006 * reach, 0, 0), BLUE, points=self._trail),
             *graph_markers(self._mailboxes, world.order, above_joints, 0.03 * reach),
+            *self.more_markers(),
         ]
         self._markers.publish(MarkerArray(markers=markers))
+
+    def more_markers(self) -> list[Marker]:
+        """Those of a task that adds to the arm's scene."""
+        return []
 
     def _jaw_positions(self) -> dict[str, float]:
         jaws = self._model.jaws
