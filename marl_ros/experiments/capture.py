@@ -1,7 +1,8 @@
 """Kok and Vlassis's capture: sparse cooperative Q-learning against independent and joint learners.
 
 All use α 0.3, γ 0.9 and ε 0.2. Independent and joint learners always see the whole state. Sparse
-ones see each other, and share an edge, only when they are near each other or the prey.
+ones see each other, and share an edge, only when they are near each other or the prey. That state is
+far smaller, so as a control independent learners get it too.
 """
 
 import numpy as np
@@ -17,6 +18,7 @@ MARKS = geometric(100_000, 20_000_000, 3)
 TEST_EPISODES = 500
 LEARNERS = {
     "independent": ["learner=independent", "sees_partner=always"],
+    "independent, with the sparse state": ["learner=independent"],
     "sparse": ["learner=sparse"],  # with a single edge, its two updates are the same
     "team": ["learner=team", "sees_partner=always"],
     "jal": ["learner=jal", "sees_partner=always"],

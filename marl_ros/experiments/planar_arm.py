@@ -32,6 +32,7 @@ LEARNERS = {  # their further changes
     "commands, Q(λ)": [SOFTLY],
     "commands, Q-learning": [SOFTLY, "learning.algorithm=q_learning"],
     "commands, SARSA(λ)": [SOFTLY, "learning.algorithm=sarsa_lambda"],
+    "context": [SOFTLY, "learner=context"],
     "independent": [
         "learner=independent",
         SOFTLY,

@@ -1,6 +1,6 @@
 """The coordination graph at a tick: an edge between any two robots whose moves could conflict."""
 
-from marl_ros.arrays import Ints, Record, Records
+from marl_ros.arrays import Record, Records
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.robots.maps.roadmap import MOVES, NO_NODE
@@ -10,12 +10,13 @@ PORTS = 12  # the nodes within two lanes of one
 
 
 @kernel
-def put_in_order(traffic: Traffic, order: Ints) -> None:
+def put_in_order(traffic: Traffic) -> None:
     """Outwards through each crowd from the robot that has waited longest.
 
     That is the way that its request must travel, so one sweep carries it to the crowd's edge.
     """
-    robots, count = traffic.robots, len(traffic.robots)
+    robots, count, order = traffic.robots, len(traffic.robots), traffic.sequence
+    order[:] = NOBODY
     for robot in range(count):
         robots[robot].rank = robot - count * (1 + robots[robot].waited)  # below 0: not yet placed
     sort_by_rank(traffic)

@@ -2,7 +2,7 @@
 
 import math
 
-from marl_ros.arrays import Ints, Record, Records
+from marl_ros.arrays import Record, Records
 from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.robots.maps.roadmap import MOVES, NO_NODE
@@ -10,6 +10,7 @@ from marl_ros.robots.plane import square
 from marl_ros.scenarios.fleet.planner import nearest_node, quarter_turns
 from marl_ros.scenarios.fleet.state import STOPPED, Traffic, destination, is_stuck
 
+UNDECIDED = -1  # the control of an agent whose last decision has been used
 MOVED = 0.08  # m, which noise does not explain
 TURNED = 0.3  # rad
 LEAST_SPEED, LEAST_TURN = 0.06, 0.4  # m/s and rad/s: a command that must show as motion
@@ -30,9 +31,17 @@ def take_nearest(traffic: Traffic, robot: int) -> bool:
 
 
 @kernel
-def grant(traffic: Traffic, decisions: Records, order: Ints) -> None:
-    """Make each robot's choice its `next`, unless it conflicts. Those early in `order` win."""
-    robots, claims = traffic.robots, traffic.claims
+def all_decided(traffic: Traffic, decisions: Records) -> bool:
+    all_in = True
+    for robot in traffic.sequence:
+        all_in &= robot == NOBODY or decisions[robot].control[0] != UNDECIDED
+    return all_in
+
+
+@kernel
+def grant(traffic: Traffic, decisions: Records) -> None:
+    """Make each robot's choice its `next`, unless it conflicts. Parents win; silence is staying."""
+    robots, claims, order = traffic.robots, traffic.claims, traffic.sequence
     present = 0
     while present < len(order) and order[present] != NOBODY:
         own, control = robots[order[present]], decisions[order[present]].control
@@ -42,7 +51,7 @@ def grant(traffic: Traffic, decisions: Records, order: Ints) -> None:
             own.node if node == NO_NODE else node,
             quarter_turns(traffic, own, move),
         )
-        control[0] = 0  # so that a decision that never comes means staying
+        own.followed, control[0] = int(decisions[order[present]].followed), UNDECIDED
         present += 1
     for robot in order[:present]:
         own, other = robots[robot], traffic.holders[robots[robot].next]

@@ -72,6 +72,7 @@ EPISODE = record(
     resting=float,  # the share of goals at which a robot parks for a while
     is_settled=bool,  # whether the robots have been given their first nodes
     is_tick=bool,
+    is_deciding=bool,  # the last tick's decisions are not all in
     is_urgent=bool,  # the next tick should not wait
     clock=float,
     tick_at=float,
@@ -118,6 +119,7 @@ class Traffic(NamedTuple):
     distances: Ints  # [robot, node]: lanes to its goal, or to the end of its detour
     frontier: Ints  # scratch
     ranking: Ints  # the robots, by whatever they were last sorted by
+    sequence: Ints  # the agents of the last tick, parents first, padded with NOBODY
     nearby: Ints  # [robot, k]
     ghosts: Floats  # the state of each robot's twin, which has the map to itself
     stream: Stream

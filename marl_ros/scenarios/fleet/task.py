@@ -198,6 +198,7 @@ class Fleet(BasesTask[FleetSettings]):
             distances=np.zeros((count, len(nodes)), np.int32),
             frontier=np.zeros(len(nodes), np.int32),
             ranking=np.arange(count),
+            sequence=np.full(count, NOBODY),
             nearby=np.zeros((count, count), int),
             ghosts=np.zeros((count, STATE_SIZE)),
             stream=np.zeros(1, np.uint64),

@@ -30,6 +30,7 @@ from marl_ros.scenarios.fleet.state import PARKED, SENT, STOPPED, Traffic
 PLACE = record(node=int, at=complex, facing=complex)  # from the scenario; node is -1 if none
 HEADING_NOISE = 2.0  # rad for each metre of position noise
 SHORTEST_TICK, LONGEST_TICK = 0.5, 4.0  # in the time that a lane takes
+ANSWER_STEPS = 10  # for which robots drive on while a tick's requests cross a slow network
 RESTFUL_SHARE = 0.4  # of training episodes, in which robots park at up to MOST_RESTING of goals
 MOST_RESTING = 0.9
 LEAST_DENSITY, MOST_DENSITY = 0.08, 0.3  # the share of a floor's nodes that training fills
@@ -77,18 +78,19 @@ class FleetWorld(NamedTuple):
             holding.move_up(traffic),
             (now.clock - now.tick_at) / traffic.rules.lane_time,
         )
-        is_due = now.is_urgent or all_there or since >= SHORTEST_TICK
+        is_due = (now.is_urgent or all_there or since >= SHORTEST_TICK) and not now.is_deciding
         now.is_tick = (all_hold and is_due) or since >= LONGEST_TICK or outcome.steps == 0
         if not now.is_tick:
             return MIDDLE
         phase = _phase(self, all_there)
-        now.tick_at, now.is_urgent = now.clock, False
+        now.tick_at, now.is_urgent, now.is_deciding = now.clock, False, True
         for robot in range(len(percepts)):
             own = traffic.robots[robot]
             own.next, percepts[robot].phase = own.node, phase
             percepts[robot].reward = 0.0 if own.mode == STOPPED else goals.review(traffic, robot)
-        put_in_order(traffic, self.order)
-        for robot in self.order:
+        put_in_order(traffic)
+        for k, robot in enumerate(traffic.sequence):
+            self.order[k] = robot
             if robot != NOBODY:
                 connect(traffic, robot, percepts)
                 look(traffic, robot, percepts[robot].sight)
@@ -102,11 +104,12 @@ class FleetWorld(NamedTuple):
 
     def actuate(self, decisions: Records) -> None:
         traffic, rules, step = self.traffic, self.traffic.rules, int(self.outcome[0].steps)
-        if traffic.episode[0].is_tick:
-            holding.grant(traffic, decisions, self.order)
+        now = traffic.episode[0]
+        is_late = now.clock - now.tick_at > (ANSWER_STEPS - 0.5) * rules.period
+        if now.is_deciding and (is_late or holding.all_decided(traffic, decisions)):
+            holding.grant(traffic, decisions)
             holding.move_up(traffic)
-            for robot in range(len(decisions)):
-                traffic.robots[robot].followed = int(decisions[robot].followed)
+            now.is_deciding = False
         lag, ring = rules.delay / rules.period, len(self.pending)
         latest, due = self.pending[step % ring], self.pending[(step - int(lag)) % ring]
         overdue, share = self.pending[(step - int(lag) - 1) % ring], lag - int(lag)
