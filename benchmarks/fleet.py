@@ -29,9 +29,9 @@ SEEDS = range(101, 106)
 LEARNERS = {
     "commands": [],
     "no evaluations": ["commands.evaluations=false"],
-    "context": ["learner=context"],
+    "context": ["learner=context", "learning.discount=0.97"],  # its best of seven settings
 }
-DETOURS = ("8", "30", "null")  # each of the four gets its best, on each map
+DETOURS = ("8", "14", "30", "null")  # each control gets its best, on each map
 DENSITY = 0.15
 DISTURBED = "disturbance={delay: 0.15, noise: 0.01}"
 
@@ -69,7 +69,7 @@ def crowds(maps: list[Path], folder: Path) -> None:
         rates = {}
         for name in (*LEARNERS, "PIBT"):
             runs = {}
-            for detour in DETOURS:
+            for detour in ["30"] if name == "commands" else DETOURS:
                 task = load_task(
                     "fleet", [*scene, *LEARNERS.get(name, []), f"detour_after={detour}"]
                 )
@@ -79,7 +79,6 @@ def crowds(maps: list[Path], folder: Path) -> None:
                     for p, seed in zip(played, SEEDS, strict=True)
                 ]
             best = max(runs, key=lambda d: sum(run["goals_per_minute"] for run in runs[d]))
-            best = "30" if name == "commands" else best  # but for ours, which keeps its default
             rates[name] = np.array([run["goals_per_minute"] for run in runs[best]])
             detours = np.mean([run["detours_per_goal"] or 0 for run in runs[best]])
             wait = max(run["longest_wait_s"] for run in runs[best])

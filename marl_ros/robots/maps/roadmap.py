@@ -41,10 +41,16 @@ def roadmap(grid: OccupancyGrid, spacing: float, radius: float) -> Roadmap:
     """The lattice for a disc of `radius`. Nodes that have no lane are left out."""
     from scipy.sparse.csgraph import connected_components
 
-    axis = _wall_direction(grid)
+    is_lattice = grid.resolution == spacing >= 2 * radius  # already, as a benchmark's cells are
+    axis = grid.axis if is_lattice else _wall_direction(grid)
     points = _lattice(grid, axis, spacing)
     lanes = np.zeros((*points.shape, len(MOVES)), bool)
-    compiled(_fit)(grid.field, points, lanes, axis * spacing * LONGEST_SHIFT / 2, radius)
+    if is_lattice:
+        free = np.pad(grid.free, 1)
+        for move in range(1, len(MOVES)):
+            lanes[..., move] = free & np.roll(free, (-ROW_STEPS[move], -COLUMN_STEPS[move]), (0, 1))
+    else:
+        compiled(_fit)(grid.field, points, lanes, axis * spacing * LONGEST_SHIFT / 2, radius)
     rows, columns = np.nonzero(lanes.any(axis=2))
     numbers = np.full(points.shape, NO_NODE)
     numbers[rows, columns] = np.arange(len(rows))
@@ -84,15 +90,15 @@ def _wall_direction(grid: OccupancyGrid) -> complex:
     across, along = np.gradient(distances)
     slopes = np.asarray(along + 1j * across)[distances > 0]
     turn = cmath.phase(np.sum(np.square(np.square(slopes)))) / 4
-    is_benchmark = grid.resolution > 0.25  # its cells are the places to be
-    return grid.axis * cmath.rect(1, 0 if abs(turn) < LEAST_TURN or is_benchmark else turn)
+    return grid.axis * cmath.rect(1, 0 if abs(turn) < LEAST_TURN else turn)
 
 
 def _lattice(grid: OccupancyGrid, axis: complex, spacing: float) -> NDArray[np.complex128]:
     """Points that cover the grid, with a border outside it."""
     corners = np.array([0, grid.size.real, 1j * grid.size.imag, grid.size]) * grid.axis / axis
+    corners = np.round(corners / spacing, 6)
     x, y = (
-        np.arange(math.floor(along.min() / spacing) - 1, math.ceil(along.max() / spacing) + 1) + 0.5
+        np.arange(math.floor(along.min()) - 1, math.ceil(along.max()) + 1) + 0.5
         for along in (corners.real, corners.imag)
     )
     return np.asarray(grid.origin + axis * spacing * (x + 1j * y[:, None]))
