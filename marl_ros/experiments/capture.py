@@ -1,8 +1,8 @@
 """Kok and Vlassis's capture: sparse cooperative Q-learning against independent and joint learners.
 
 All use α 0.3, γ 0.9 and ε 0.2. Independent and joint learners always see the whole state. Sparse
-ones see each other, and share an edge, only when they are near each other or the prey. That state is
-far smaller, so as a control independent learners get it too.
+ones see each other, and share an edge, only when they are near each other or the prey. That state
+is far smaller, so as a control independent learners get it too.
 """
 
 import numpy as np
