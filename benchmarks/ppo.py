@@ -4,6 +4,7 @@ Each learner trains until it reaches a share of new goals on the fast model. Onl
 """
 
 import itertools
+import json
 import os
 import sys
 import tempfile
@@ -26,7 +27,11 @@ from marl_ros.training.evaluation import evaluate
 from marl_ros.training.trainer import Trainer
 from marl_ros.training.zoo.environment import TaskEnv
 
-ARM = load_task("arm")
+# Without the feature `guided` the arm only reaches points: there is no planner, and no drill for it.
+_GRIDS = [grid.model_dump() for grid in load_task("arm").settings.grids]
+for _grid in _GRIDS:
+    _grid["bins"].pop("guided", None)
+ARM = load_task("arm", [f"grids={json.dumps(_GRIDS)}"])
 TARGETS = 0.85, 0.90, 0.97
 GOALS, SCREENING_GOALS = 2000, 200
 FIRST_CHECK, CHECK_EVERY = 15_000, 1.15  # steps, and then times the steps at the last check
@@ -135,7 +140,8 @@ def main(seeds: int) -> None:
     print(f"Our first run compiles for {process_time() - started:.1f} CPU seconds.")
     runs: dict[str, list[Any]] = {"ours": [], "ppo": []}
     for seed, learner in itertools.product(range(1, 1 + seeds), (ours, ppo)):
-        runs[learner.__name__].append(time_to_targets(learner(seed), seed))
+        runs[learner.__name__].append(reached := time_to_targets(learner(seed), seed))
+        print(f"seed {seed}, {learner.__name__}: {reached}", file=sys.stderr)
     rows = []
     for target, (name, results) in itertools.product(TARGETS, runs.items()):
         seconds, steps = zip(*(result[target] for result in results), strict=True)
