@@ -63,6 +63,7 @@ setup(
         "bench": [
             "mushroom-rl",
             "nashpy",
+            "ompl",
             "pettingzoo",
             "pymdptoolbox",
             "pytoulbar2",

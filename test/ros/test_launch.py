@@ -38,7 +38,7 @@ def test_a_bounded_run_ends_by_itself_and_saves_what_it_learned(cli, domain):
     assert all(agent["values"].any() for agent in learned.agents.values())
 
 
-@pytest.mark.parametrize("page", ["README", "arm", "formation", "soccer"])
+@pytest.mark.parametrize("page", ["README", "arm", "formation", "fleet", "soccer"])
 def test_the_manuals_launches_run(cli, domain, page):
     manual.save_files(page, cli.folder)
     assert manual.commands(page, "ros2 launch")
@@ -94,7 +94,7 @@ def test_an_emulated_arm_is_launched_and_driven_and_a_killed_agent_comes_back(cl
         assert_stopped_cleanly(process, nodes=6)
 
 
-@pytest.mark.parametrize("scenario", ["arm", "formation", "soccer"])
+@pytest.mark.parametrize("scenario", ["arm", "pick", "formation", "fleet", "soccer"])
 def test_every_link_that_rviz_draws_resolves_to_map(cli, observer, scenario):
     from std_msgs.msg import String
     from tf2_msgs.msg import TFMessage
