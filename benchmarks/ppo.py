@@ -27,7 +27,7 @@ from marl_ros.training.evaluation import evaluate
 from marl_ros.training.trainer import Trainer
 from marl_ros.training.zoo.environment import TaskEnv
 
-# Without the feature `guided` the arm only reaches points: there is no planner, and no drill for it.
+# Without the feature `guided` the arm only reaches points: no planner, and no drills.
 _GRIDS = [grid.model_dump() for grid in load_task("arm").settings.grids]
 for _grid in _GRIDS:
     _grid["bins"].pop("guided", None)
