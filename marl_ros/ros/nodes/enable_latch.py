@@ -14,6 +14,7 @@ from marl_ros.ros.transport import qos
 
 ENABLE, ESTOP = "/enable", "/estop"
 ENABLED = "/enabled"  # only the supervisor of real robots publishes it
+ENABLED_COPIES = 5  # DDS can take 3 s to resend a lost one, and the base would seem stalled
 REPLAY = 0.5  # s in which a new subscription gets what is latched
 SLOWEST_REPEAT = 2.5  # s between the messages of a button that is held down
 MISSED_REPEATS = 2.5  # after so many of its intervals without a message, it has been let go
@@ -79,7 +80,8 @@ class Interlock:
         self.enabled = False
         self._stop = stop
         self._estop = EmergencyStop(node, self.trip)
-        node.create_subscription(Bool, ENABLED, self._on_state, qos.LATCHED)
+        for profile in (qos.LATCHED, qos.SENSOR):  # the second gets any copy that is not lost
+            node.create_subscription(Bool, ENABLED, self._on_state, profile)
 
     def trip(self) -> None:
         """Stay off until the next `/enable`."""

@@ -14,7 +14,7 @@ from marl_ros.compiling import bound
 from marl_ros.coordination.agent import TERMINAL
 from marl_ros.coordination.scheduler import StepStamp
 from marl_ros.ros.interface import interface_for, to_stamp
-from marl_ros.ros.nodes.enable_latch import ENABLE, ENABLED, ESTOP, EmergencyStop
+from marl_ros.ros.nodes.enable_latch import ENABLE, ENABLED, ENABLED_COPIES, ESTOP, EmergencyStop
 from marl_ros.ros.nodes.lock_step import LockStep
 from marl_ros.ros.nodes.pace import WATCH_EVERY, Pace
 from marl_ros.ros.nodes.parameters import TeamNode
@@ -202,7 +202,8 @@ class SupervisorNode(TeamNode):
 
     def _publish_enabled(self) -> None:
         if self._enabled:
-            self._enabled.publish(Bool(data=self.run.team.enabled))
+            for _ in range(ENABLED_COPIES):
+                self._enabled.publish(Bool(data=self.run.team.enabled))
 
     # What the user is told.
 
