@@ -1,9 +1,9 @@
 """What every client has: a node of its own, `/enable`, `/estop`, and goals that it follows."""
 
 import math
-import os
 import threading
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeVar
@@ -123,9 +123,8 @@ class Connection:
         self._publishers: dict[str, Any] = {}
         self._teardown, context, closing = ExitStack(), rclpy.Context(), threading.Event()
         join_network([], context)
-        self.node = rclpy.create_node(
-            f"marl_ros_client_{os.getpid()}", context=context, start_parameter_services=False
-        )
+        name = f"marl_ros_client_{uuid.uuid4().hex[:8]}"
+        self.node = rclpy.create_node(name, context=context, start_parameter_services=False)
         self._enable = self.node.create_client(SetBool, ENABLE)
         quiet = PublisherEventCallbacks(use_default_callbacks=False)  # it need not match all QoS
         self._publishers[ESTOP] = self.node.create_publisher(
