@@ -285,3 +285,13 @@ def test_a_users_compiled_code_checks_its_bounds():
     with pytest.raises(IndexError, match="index is out of bounds"):
         bound(write, Inner(True, cells[:2]))(2)
     assert not cells.any()
+
+
+def test_compiled_and_bound_share_their_units(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    scope = {"__name__": "users"}
+    exec(SOURCE, scope)
+    pair = scope["Pair"](np.array([1, 10]), 100)
+    assert bound(scope["both"], pair)() == 112
+    monkeypatch.delattr(units, "_compile")
+    assert compiled(scope["second"])(pair) == 110

@@ -25,7 +25,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
 
-from marl_ros.compiling.digests import Digest
+from marl_ros.compiling.digests import MARKS, Digest, Mark
 from marl_ros.compiling.failures import untypable
 from marl_ros.compiling.libraries import UnitLibrary
 from marl_ros.compiling.references import passed
@@ -33,6 +33,7 @@ from marl_ros.errors import InputError
 from marl_ros.files import cache_directory, replacing
 
 Kinds = tuple[Any, ...]  # the Numba types of a function's arguments
+_latest: dict[int, tuple[Any, object, object]] = {}
 
 
 def bind(function: Callable[..., Any], arguments: tuple[object, ...]) -> Callable[..., Any]:
@@ -57,7 +58,28 @@ class _Dispatcher(CPUDispatcher):
 
 @cache
 def dispatcher(function: Any) -> Any:
+    """Numba's own dispatch is quicker, but passes tuples by value, so it could share no unit."""
+    if any(MARKS.get(met, Mark()).apart for met in Digest([function], whole=False).reached):
+        return partial(_call_by_reference, function)
     return _Dispatcher(function, targetoptions={"nopython": True})
+
+
+def _passed_again(value: object) -> tuple[Any, object, object]:
+    """`passed`, remembered for the latest named tuples, whose types are slow to work out."""
+    if not hasattr(value, "_fields"):
+        return passed(value)
+    if id(value) not in _latest:  # which holds the tuple, so that its id stays its own
+        if len(_latest) >= 8:
+            del _latest[next(iter(_latest))]
+        _latest[id(value)] = passed(value)
+    return _latest[id(value)]
+
+
+def _call_by_reference(function: Any, *arguments: object, **named: object) -> Any:
+    given = inspect.signature(function).bind(*arguments, **named)
+    given.apply_defaults()
+    kinds, values, _owners = zip(*map(_passed_again, given.args), strict=True)
+    return unit(function, kinds).entry_point(*values)
 
 
 @cache
