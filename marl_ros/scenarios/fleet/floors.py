@@ -9,7 +9,7 @@ from marl_ros.robots.maps import generated
 from marl_ros.robots.maps.grid import OccupancyGrid
 
 ACROSS = 12  # floors each way
-SMALL, LARGE = (6, 10), (11, 19)  # the ranges of their sides, in cells
+SMALL, LARGE = (6, 10), (11, 30)  # the ranges of their sides, in cells
 SMALL_SHARE = 0.35
 
 
@@ -36,7 +36,7 @@ def _floor(random: np.random.Generator, side: float) -> Flags:
     if kind < 2:
         room = 3 if kind == 0 else int(random.integers(2, 5))
         across = max(round(side / (room + 1)), 2)
-        return generated.rooms(random, across, room, random.uniform(0, 0.8))
+        return generated.rooms(random, across, room, random.uniform(0, 0.6))
     if kind < 4:
         return generated.clutter(random, round(side), random.uniform(0.05, 0.32))
     if kind == 4:

@@ -33,7 +33,7 @@ SHORTEST_TICK, LONGEST_TICK = 0.5, 4.0  # in the time that a lane takes
 ANSWER_STEPS = 10  # for which robots drive on while a tick's requests cross a slow network
 RESTFUL_SHARE = 0.4  # of training episodes, in which robots park at up to MOST_RESTING of goals
 MOST_RESTING = 0.9
-LEAST_DENSITY, MOST_DENSITY = 0.08, 0.3  # the share of a floor's nodes that training fills
+LEAST_DENSITY, MOST_DENSITY = 0.08, 0.22  # the share of a floor's nodes that training fills
 
 
 class Script(NamedTuple):
