@@ -29,7 +29,7 @@ SEEDS = range(101, 106)
 LEARNERS = {
     "commands": [],
     "no evaluations": ["commands.evaluations=false"],
-    "context": ["learner=context", "learning.discount=0.97"],  # its best of seven settings
+    "context": ["learner=context", "learning.discount=0.97"],  # its best of seven
 }
 DETOURS = ("8", "14", "30", "null")  # each control gets its best, on each map
 DENSITY = 0.15
@@ -138,7 +138,7 @@ def physics(maps: list[Path], folder: Path) -> None:
 
 
 def scaling(maps: list[Path], folder: Path) -> None:
-    for robots in (8, 16, 50, 100):
+    for robots in (8, 32, 100):
         task, edges = load_task("fleet", [f"robots={robots}"]), []
         trainer = Trainer(task)
         trainer.train(episodes=1)

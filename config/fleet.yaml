@@ -4,13 +4,13 @@ task: fleet
 namespace: fleet
 remap: {}           # other names for topics, as {/robot_0/odom: /tb3_a/odom}
 
-robots: 16          # up to 100
+robots: 32          # up to 100
 map: null           # a Nav2 map's YAML, a Moving AI .map, or /map; null is generated floors
 cell: 0.6           # between the roadmap's nodes, and the side of a .map's cells
 starts: {}          # in simulation, as {robot_0: [x, y, yaw]}; the others start at random
 goals: {}           # as {robot_0: [x, y]} or with a yaw; with none, all get endless random goals
 seconds: 180        # in an episode
-training_seconds: 400
+training_seconds: 800
 
 base: {radius: 0.113, track: 0.16, max_speed: 0.22, max_turn_rate: 2.84, acceleration: 2.0}
 margin: 0.025       # the gap that the collision filter keeps
@@ -19,10 +19,10 @@ detour_after: 30    # ticks without progress, after which a robot is sent elsewh
 disturbance: {delay: 0, noise: 0}
 
 learner: commands
-training_steps: 8000000
+training_steps: 5000000
 learning:
   algorithm: q_lambda
-  discount: 0.9
+  discount: 0.95
   trace_decay: 0.4
   step_size: {start: 0.1, end: 0.001, half_life: 30000}
   epsilon: {start: 0.1, end: 0.005, half_life: 5000}

@@ -134,6 +134,8 @@ class Task(ABC, Generic[OwnSettings]):
     path_keys: ClassVar[Sequence[str]] = ()  # settings that are relative to the scenario's file
     learners: ClassVar[Mapping[str, type[Learner]]] = LEARNERS  # those that `--learner` may name
     team_reward: ClassVar[bool] = False  # whether `perceive` gives every agent the same reward
+    # Tables that are averaged over the trained agents for play, where all do the same job.
+    pooled: ClassVar[Sequence[str]] = ()
     adaptable: ClassVar[Sequence[str]] = ()  # the keys of `signature` that `--adapt` lets differ
     defaults: ClassVar[Path | None] = None  # a scenario file that every other one adds to
 

@@ -16,7 +16,7 @@ from marl_ros.tasks.scenario import learner_for
 from marl_ros.tasks.task import Task
 from marl_ros.training import loop
 from marl_ros.training.checkpoint import Checkpoint
-from marl_ros.training.policy import restore, seat_rivals
+from marl_ros.training.policy import for_play, restore, seat_rivals
 from marl_ros.training.simulators import choose_backend, open_simulator
 from marl_ros.training.trainer import runner
 
@@ -39,7 +39,7 @@ def rollout(task: Task[Any], policy: Policy, seed: int, commands: bool = True) -
         return loop.Rollout(running, None, 0, classical=running.world)
     team = learner.team(agents, seed, learns=False, explores=policy == "random")
     if isinstance(policy, Checkpoint):
-        restore(policy, task, learner, team, agents)
+        restore(for_play(policy, task), task, learner, team, agents)
     else:
         seat_rivals(task, learner, team, agents)
     return loop.Rollout(running, team, learner.sweeps)

@@ -79,6 +79,17 @@ def restore(
     seat_rivals(task, learner, team, agents)
 
 
+def for_play(checkpoint: Checkpoint, task: Task[Any]) -> Checkpoint:
+    """For agents that will not learn: each has the team's mean of the task's `pooled` tables."""
+    agents = checkpoint.agents
+    try:
+        means = {key: np.mean([own[key] for own in agents.values()], axis=0) for key in task.pooled}
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{checkpoint.source}: its agents' tables are not alike") from error
+    pooled = {name: own | means for name, own in agents.items()}
+    return Checkpoint(checkpoint.header, pooled, checkpoint.source)
+
+
 def seat_rivals(task: Task[Any], learner: Learner, team: Team, agents: Sequence[int]) -> None:
     """Fill the rows of the task's rivals from their own checkpoints."""
     rivals, opened = task.rivals(), cache(load)

@@ -18,7 +18,7 @@ from marl_ros.ros.transport.messages import DISMISSED, Mail
 from marl_ros.tasks.scenario import learner_for
 from marl_ros.training import checkpoint
 from marl_ros.training.checkpoint import StateDict
-from marl_ros.training.policy import restore, seat_rivals
+from marl_ros.training.policy import for_play, restore, seat_rivals
 
 SAVE_EVERY = 30.0  # s
 LINGER = 2.0  # s after its dismissal
@@ -31,9 +31,9 @@ class AgentNode(TeamNode):
         number = [self.task.agents.index(self.name)]
         self.learner, self.team, self.turns, save_every = self._recruit(number[0])
         if parameters.policy:
-            restore(
-                checkpoint.load(Path(parameters.policy)), self.task, self.learner, self.team, number
-            )
+            stored = checkpoint.load(Path(parameters.policy))
+            stored = stored if parameters.learn else for_play(stored, self.task)
+            restore(stored, self.task, self.learner, self.team, number)
         else:
             seat_rivals(self.task, self.learner, self.team, number)
         self.mail = Mail(self.learner, parameters)

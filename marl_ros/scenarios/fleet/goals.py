@@ -4,7 +4,7 @@ from marl_ros.compiling import kernel
 from marl_ros.coordination.agent import NOBODY
 from marl_ros.learning.randomness import below, uniform
 from marl_ros.robots.bases import put
-from marl_ros.robots.plane import angle, square
+from marl_ros.robots.plane import angle, length, square
 from marl_ros.scenarios.fleet.driving import room_to_park, solo_time
 from marl_ros.scenarios.fleet.holding import close_nodes, release, take_nearest
 from marl_ros.scenarios.fleet.planner import plan
@@ -209,5 +209,6 @@ def _change_course(traffic: Traffic, robot: int) -> None:
 def count_unfinished(traffic: Traffic) -> None:
     """At the end of an episode, credit each robot with the part of its way that it has done."""
     for own in traffic.robots:
-        done = 1 - own.least_distance / max(own.first_distance, 1)
+        left = own.least_distance + length(traffic.nodes[own.node].at - own.at) / traffic.rules.cell
+        done = 1 - left / max(own.first_distance, 1)
         traffic.outcome[0].solo_time += max(own.owed_time, 0.0) + max(done, 0.0) * own.solo_time

@@ -55,6 +55,7 @@ class Fleet(BasesTask[FleetSettings]):
     learners = REQUEST_LEARNERS
     simulator = "marl_ros.scenarios.fleet.simulator:FleetSimulator"
     interface = "marl_ros.scenarios.fleet.ros.interface:INTERFACE"
+    pooled = ("values", "influence_values")
     period = 0.1
     action_names = MOVES
 

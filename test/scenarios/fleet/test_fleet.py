@@ -168,6 +168,12 @@ def test_a_place_that_cannot_be_is_refused_by_name(tmp_path, change, cause):
         load_task("fleet", [f"map={path}", "robots=2", change])
 
 
+def test_robots_play_by_the_mean_of_the_teams_tables(policy):
+    tables = rollout(load_task("fleet", ["robots=3"]), policy, 0).team.tables
+    mean = np.mean([agent["values"] for agent in policy.agents.values()], axis=0)
+    np.testing.assert_array_equal(tables[:, 0], [mean] * 3)
+
+
 def test_the_default_policy_is_the_same_for_every_map_and_team(crowd):
     trained = load_task("fleet", [*crowd, DISTURBED]).as_trained()
     assert trained.settings == load_task("fleet").settings
