@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="marl_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="Multi-agent reinforcement learning over ROS 2 coordination graphs",
     license="Apache-2.0",
     python_requires=">=3.10",

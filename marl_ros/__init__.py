@@ -5,7 +5,7 @@ These names are the public API. Each is imported when it is first used.
 
 from marl_ros.lazy import on_demand
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _API = {
     # Train and evaluate.
