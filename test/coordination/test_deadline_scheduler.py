@@ -31,9 +31,9 @@ class Elbow:
         return [(sent.step_stamp.step, sent.body.view(kind)["followed"][0]) for sent in decided]
 
     def command(self, step):
-        self.turns.receive(
-            Message(StepStamp(0, step), 1, np.zeros(1, self.learner.command).view(float))
-        )
+        command = np.zeros(1, self.learner.command)
+        command["heard"] = 1  # as every sender but a silent one sets it
+        self.turns.receive(Message(StepStamp(0, step), 1, command.view(float)))
 
 
 def test_an_agent_follows_a_command_in_time_and_otherwise_acts_alone():

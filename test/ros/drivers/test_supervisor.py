@@ -41,7 +41,8 @@ def test_any_joint_states_serve_and_each_decision_is_one_trajectory(rig):
     assert set_off(rig.client(Arm), arm).wait().succeeded
     resting, commands = teams.await_rest(arm), arm.events("command")
     reports.clear()
-    figures = {value.key: value.value for value in until(lambda: reports)[-1].status[0].values}
+    ours = until(lambda: [s for r in reports for s in r.status if s.name == "marl_ros: arm"])
+    figures = {value.key: value.value for value in ours[-1].values}  # the controller reports too
     steps, halts = int(figures["steps"]), "".join(team.log).count("stopped:")
     assert 0 < len(commands) <= steps + halts
     assert not arm.events("rejected")
