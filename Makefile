@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -p pytest_timeout
-BENCHMARKS ?= ppo peers overheads first_use commands startup arm formation fleet soccer coordination contract_net learners learned_graph games mdp spread
+BENCHMARKS ?= controls ppo peers overheads first_use commands startup arm formation fleet soccer coordination contract_net learners learned_graph games mdp spread
 KILTED := ros-kilted-common-interfaces==5.5.1 ros-kilted-rclpy==9.1.2 ros-kilted-rmw-fastrtps-cpp==9.3.3
 SITE := import sysconfig; print(sysconfig.get_path("purelib"))
 

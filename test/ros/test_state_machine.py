@@ -42,7 +42,7 @@ def play(seed, visited):
     chance, run, now = random.Random(seed), Run(PATIENCE, 2), 0.0
     models, statuses = {scope: Model() for scope in SCOPES}, []
     channels = {scope: (lambda status: statuses.append(status)) for scope in SCOPES}
-    submitted, latest = [], {}
+    submitted, latest, has_started = [], {}, False
     for goal in range(300):
         scope = chance.choice(SCOPES)
         machine, channel = run.machine(scope), channels[scope]
@@ -70,8 +70,10 @@ def play(seed, visited):
                     for _ in range(chance.choice((0, 0, 0, 1, 2)))
                 ]
                 run.observe(troubles, now)
+                starting = not has_started
+                has_started |= not troubles or any(t.is_fault for t in troubles)
                 for own, model in models.items():
-                    model.observe([t for t in troubles if t.robot in (None, own)], now)
+                    model.observe([t for t in troubles if starting or t.robot in (None, own)], now)
         latest = {own: goal for own, goal in latest.items() if models[own].enabled}
         for own, model in models.items():
             sound = model.enabled and not model.is_troubled
@@ -109,6 +111,15 @@ def test_only_a_short_silence_resumes_by_itself(seconds, resumes):
     assert statuses[-1].reason == (
         "going" if resumes else "stopped by a fault: no pose; call /enable"
     )
+
+
+def test_a_team_is_not_ready_until_every_base_has_been_heard():
+    run, silent = Run(PATIENCE, 2), [Trouble("no pose", robot=1)]
+    run.observe(silent, 0.0)
+    assert (run.enable(), run.team.hindrance) == (False, "no pose")
+    run.observe([], 1.0)
+    run.observe(silent, 2.0)
+    assert (run.enable(), run.stopped_bases) == (True, {1})
 
 
 def test_a_goal_that_only_trembles_has_stalled_within_ten_seconds():

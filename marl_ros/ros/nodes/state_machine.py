@@ -152,8 +152,10 @@ class Run:
         return self.bases[robot] if self.bases and robot is not None else self.team
 
     def observe(self, troubles: list[Trouble], now: float) -> None:
+        # Nobody can drive round a base that has never said where it is.
+        starting = any(machine.state == State.STARTING for machine in self.machines)
         for machine in self.machines:
-            concerned = (self.team, machine)
+            concerned = self.machines if starting else [self.team, machine]
             machine.observe((t for t in troubles if self.machine(t.robot) in concerned), now)
 
     def enable(self) -> bool:
