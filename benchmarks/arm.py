@@ -1,4 +1,4 @@
-"""The arm's figures: `python benchmarks/arm.py [shipped] [arms] [commands] [online]`.
+"""The arm's figures: `python benchmarks/arm.py [shipped] [arms] [online]`.
 
 `arms` takes makers' descriptions as `--arm urdf=FILE tip=LINK`, and otherwise generates some.
 Defaults were tuned on seeds 100 and up, and on chains with such seeds. These use lower ones.
@@ -129,15 +129,6 @@ def arms(arguments: argparse.Namespace) -> Rows:
                 }
 
 
-def commands(arguments: argparse.Namespace) -> Rows:
-    """`commands` beside its control, each trained apart, with no planner, on the fast model."""
-    for seed in arguments.seeds:
-        for learner in ("commands", "context"):
-            task = load_task("arm", [f"learner={learner}", "planner=false"])
-            trained = train(task, arguments.steps, seed=seed)
-            yield {"of": learner, **evaluate(task, trained, 5000, seed=seed, backend="model")}
-
-
 def online(arguments: argparse.Namespace) -> Rows:
     """Nodes that learn from blank tables over DDS: success while they are still exploring."""
     with tempfile.TemporaryDirectory() as folder:
@@ -152,12 +143,12 @@ def online(arguments: argparse.Namespace) -> Rows:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (shipped, arms, commands, online)}
+    PARTS = {part.__name__: part for part in (shipped, arms, online)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--arm", nargs="+", action="append", metavar="KEY=VALUE")
     parser.add_argument("--seeds", nargs="+", type=int, default=range(6, 11))
-    parser.add_argument("--steps", type=int, help="of training, for `arms` and `commands`")
+    parser.add_argument("--steps", type=int, help="of training, for `arms`")
     given = parser.parse_args()
     for part in given.parts:
         for row in PARTS[part](given):
