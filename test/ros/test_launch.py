@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import manual
 import pytest
 
+from marl_ros.ros.bringup.processes import MOST_AGENT_PROCESSES
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training import checkpoint
 
@@ -23,11 +24,11 @@ def launch(cli, scenario, *arguments):
     return cli.start(*words, program=["ros2"])
 
 
-def assert_stopped_cleanly(process, nodes):
+def assert_stopped_cleanly(process, nodes, planners=1):
     output = "".join(process.communicate())
     assert process.returncode == 0, output
     assert "Traceback" not in output
-    assert output.count("process has finished cleanly") == nodes + 1, output  # and the planner
+    assert output.count("process has finished cleanly") == nodes + planners, output
 
 
 def test_a_bounded_run_ends_by_itself_and_saves_what_it_learned(cli, domain):
@@ -91,7 +92,7 @@ def test_an_emulated_arm_is_launched_and_driven_and_a_killed_agent_comes_back(cl
         assert any("no answer from elbow_flex" in line for line in process.stdout)
         assert any("ready, and disabled" in line for line in process.stdout)
         rig.enable()
-        assert_stopped_cleanly(process, nodes=6)
+        assert_stopped_cleanly(process, nodes=6, planners=0)  # the planner's end was read above
 
 
 @pytest.mark.parametrize("scenario", ["arm", "pick", "formation", "fleet", "soccer"])
@@ -127,4 +128,4 @@ def test_every_link_that_rviz_draws_resolves_to_map(cli, observer, scenario):
         while frame != "map":
             frame = parents[frame]
     process.send_signal(signal.SIGINT)
-    assert_stopped_cleanly(process, nodes=len(task.agents) + 2)
+    assert_stopped_cleanly(process, nodes=min(len(task.agents), MOST_AGENT_PROCESSES) + 2)
