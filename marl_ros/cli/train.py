@@ -73,7 +73,10 @@ def evaluate(
     scenario: options.Scenario,
     policy: options.Policy = None,
     backend: options.Backend = None,
-    episodes: options.Episodes = 100,
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**7, help="How many to play. [default: 100, or the task's own]"),
+    ] = None,
     commands: options.Commands = True,
     learner: options.Learner = None,
     seed: options.Seed = 0,
@@ -92,7 +95,7 @@ def evaluate(
     from marl_ros.training.simulators import choose_backend
 
     task, played = options.task_and_policy(context)
-    chosen = choose_backend(task, backend)
+    chosen, episodes = choose_backend(task, backend), episodes or task.evaluation_episodes
     with progress_bar(f"evaluating on {chosen}", episodes) as show:
         figures = evaluation.evaluate(
             task,

@@ -136,6 +136,7 @@ class Task(ABC, Generic[OwnSettings]):
     team_reward: ClassVar[bool] = False  # whether `perceive` gives every agent the same reward
     # Tables that are averaged over the trained agents for play, where all do the same job.
     pooled: ClassVar[Sequence[str]] = ()
+    evaluation_episodes: ClassVar[int] = 100  # that `eval` plays by default
     adaptable: ClassVar[Sequence[str]] = ()  # the keys of `signature` that `--adapt` lets differ
     defaults: ClassVar[Path | None] = None  # a scenario file that every other one adds to
 

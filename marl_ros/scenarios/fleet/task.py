@@ -56,6 +56,7 @@ class Fleet(BasesTask[FleetSettings]):
     simulator = "marl_ros.scenarios.fleet.simulator:FleetSimulator"
     interface = "marl_ros.scenarios.fleet.ros.interface:INTERFACE"
     pooled = ("values", "influence_values")
+    evaluation_episodes = 3  # each has scores of goals
     period = 0.1
     action_names = MOVES
 
