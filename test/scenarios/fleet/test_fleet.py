@@ -9,12 +9,13 @@ from marl_ros.coordination.agent import NOBODY, TERMINAL
 from marl_ros.errors import InputError
 from marl_ros.robots.bases import position
 from marl_ros.robots.maps import generated
-from marl_ros.robots.maps.roadmap import lanes_from
+from marl_ros.robots.maps.roadmap import MOVES, lanes_from
 from marl_ros.scenarios.fleet import scene
 from marl_ros.scenarios.fleet.state import PARKED, STOPPED
 from marl_ros.tasks.scenario import load_task
 from marl_ros.training import loop
 from marl_ros.training.evaluation import evaluate, play_episodes, rollout
+from marl_ros.training.explanation import Explainer
 from marl_ros.training.trainer import train
 
 DISTURBED = "disturbance={delay: 0.15, noise: 0.01}"
@@ -172,6 +173,20 @@ def test_robots_play_by_the_mean_of_the_teams_tables(policy):
     tables = rollout(load_task("fleet", ["robots=3"]), policy, 0).team.tables
     mean = np.mean([agent["values"] for agent in policy.agents.values()], axis=0)
     np.testing.assert_array_equal(tables[:, 0], [mean] * 3)
+
+
+def test_explain_shows_the_values_that_the_robots_chose_by(crowd, policy):
+    task = load_task("fleet", crowd)
+    playing, explainer = rollout(task, policy, 0), Explainer(task, policy)
+    bound(loop.begin, playing.runner.world)(0, 0, False)
+    bound(loop.step, playing)()
+    for robot in range(len(task.agents)):
+        account = explainer.explain(robot, playing.runner.mailboxes)
+        worths = dict(zip(MOVES, playing.team.learner_states["values"][robot], strict=True))
+        shown = account["values"]
+        assert shown.keys() == {move for move, worth in worths.items() if worth > -1e6}
+        if not account["commands_heard"]:  # with parents, `claimed` is that of the last round
+            assert shown == pytest.approx({move: worths[move] for move in shown}, abs=1e-4)
 
 
 def test_the_default_policy_is_the_same_for_every_map_and_team(crowd):
