@@ -8,6 +8,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Header
 
+from marl_ros.arrays import Floats
 from marl_ros.compiling import bound, compiled
 from marl_ros.coordination.contract_net import Contractor, Manager, settle
 from marl_ros.errors import InputError
@@ -114,7 +115,7 @@ class FleetGoals(GoalHandler):
         server = self._servers[robot]
         try:
             target = self._target(goal, robot)
-            if self._cost(robot, target) is None:
+            if self._cost(robot, lanes_from(self._task.roadmap, target.node)) is None:
                 raise InputError("it is cut off from where the robot stands")
         except InputError as error:
             server.refuse(goal.header.stamp, f"ignored a goal: {error}")
@@ -126,8 +127,9 @@ class FleetGoals(GoalHandler):
         """Hold a contract net's auction among the free robots. A bid is the length of the way."""
         try:
             target = self._target(goal, None)
+            lanes = lanes_from(self._task.roadmap, target.node)
             free = [k for k, s in enumerate(self._servers) if s.may_move and not s.active]
-            bidders = [Contractor(k, lambda _, k=k: self._cost(k, target)) for k in free]  # type: ignore[misc]
+            bidders = [Contractor(k, lambda _, k=k: self._cost(k, lanes)) for k in free]  # type: ignore[misc]
             manager = Manager(contractors=free)
             settle(manager, bidders, manager.announce(0, (target.spot.real, target.spot.imag)))
             if not manager.holders:
@@ -159,11 +161,10 @@ class FleetGoals(GoalHandler):
                 raise InputError(f"it is too near the goal of {self._task.agents[k]}")
         return target
 
-    def _cost(self, robot: int, target: Target) -> float | None:
-        """The lanes from a robot to a target, if there is a way."""
+    def _cost(self, robot: int, lanes: Floats) -> float | None:
+        """A robot's entry among the `lanes` from each node to a target, if there is a way."""
         start = self._nearest(position(self._world.sensed[robot]), False)
-        lanes = math.inf if start == NO_NODE else lanes_from(self._task.roadmap, target.node)[start]
-        return None if math.isinf(lanes) else float(lanes)
+        return None if start == NO_NODE or math.isinf(lanes[start]) else float(lanes[start])
 
     def _locate(self, robot: int) -> tuple[PoseStamped, float]:
         here = PoseStamped(
