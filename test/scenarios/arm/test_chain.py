@@ -72,6 +72,7 @@ def test_an_arm_that_is_too_low_may_rise_but_not_sink():
     chain, pressed = arm.world().chain, np.array([0, 0.9, 0.3, 0, 0.0])
     assert compiled(grant_slack)(chain, pressed, True)
     room = compiled(kinematics.room)(chain, pressed, AMPLE)
+    assert compiled(kinematics.room)(arm.world().chain, pressed, AMPLE) < 0  # without the slack
     for lift, allowed in ((1, 0), (-1, -1)):
         move = Move(np.array([0, lift, 0, 0, 0.0]), np.zeros(5), np.zeros(5))
         compiled(filter_move)(chain, pressed, room, move)

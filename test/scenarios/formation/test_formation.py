@@ -39,7 +39,7 @@ def test_the_shape_is_learned_and_the_context_tightens_it(policy):
     error = on_model(policy)["mean_error_m"]
     blank = Trainer(load_task("formation")).checkpoint()
     assert on_model(blank, episodes=2)["mean_error_m"] > 0.3
-    assert error < 0.001
+    assert error < 0.0006
     assert error < 0.8 * on_model(policy, commands=False)["mean_error_m"]
 
 
